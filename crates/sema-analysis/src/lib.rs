@@ -1,0 +1,1 @@
+//! Names, types, effects, trust and lints, as incremental queries.

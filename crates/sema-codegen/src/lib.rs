@@ -1,0 +1,1 @@
+//! Checked functions to bytecode.

@@ -1,0 +1,1 @@
+//! A project as a whole: settings, loading, compiling and calling.

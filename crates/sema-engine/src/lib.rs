@@ -1,0 +1,1 @@
+//! Embedded generation, embedding and judging.

@@ -1,0 +1,1 @@
+//! The model trait and its drivers.

@@ -1,0 +1,1 @@
+//! The wire description and its renderings.

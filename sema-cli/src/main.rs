@@ -1,0 +1,3 @@
+//! The sema command.
+
+fn main() {}
