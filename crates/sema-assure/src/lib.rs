@@ -1,0 +1,1 @@
+//! Value generation, laws, mutation and calibration.
