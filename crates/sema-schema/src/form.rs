@@ -2,7 +2,7 @@
 
 use ecow::EcoString;
 
-use crate::{Type, TypeId, Types};
+use crate::{FieldId, Type, TypeId, Types};
 
 /// The member that holds a target whose JSON is not an object.
 pub const VALUE_KEY: &str = "value";
@@ -28,6 +28,8 @@ pub struct Slot {
     pub key: EcoString,
     /// None for an unknown field, which takes only `null`.
     pub ty: Option<TypeId>,
+    /// The field that the path ends in, if any, whose descriptor and closed set then count too.
+    pub field: Option<FieldId>,
     /// Whether the path has a defect of its own. A mask demands such a slot, and lets the others be left out.
     pub required: bool,
 }
@@ -39,6 +41,11 @@ impl Form {
             Type::Str => Form::Text,
             _ => Form::Whole { target, may_give_up: false },
         }
+    }
+
+    /// Whether `{"_unfixable": "why"}` is an answer.
+    pub fn may_give_up(&self) -> bool {
+        matches!(self, Form::Patch(_) | Form::Whole { may_give_up: true, .. })
     }
 }
 

@@ -1,10 +1,26 @@
 //! The wire description and its renderings. One description of each type feeds the JSON Schema, the
 //! grammar, the prompts, the decoder and the serializer, so that they cannot drift apart.
 
+mod definitions;
 mod form;
+mod grammar;
+mod json_schema;
+mod keywords;
+mod pattern;
+mod place;
+mod prompt;
 mod site;
 mod types;
+mod words;
 
+pub use definitions::plain_name;
 pub use form::*;
+pub use grammar::{form_grammar, grammar};
+pub use json_schema::{SchemaWriter, form_schema, json_schema};
+pub use prompt::{SCHEMA_HEADING, prompt, schema_prompt, text_prompt};
 pub use site::*;
 pub use types::*;
+pub use words::clauses_in_words;
+
+/// The version of the wire rules, which every artifact and journal carries.
+pub const ABI_VERSION: u32 = 1;

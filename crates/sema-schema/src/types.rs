@@ -1,5 +1,6 @@
 //! The description of every concrete type of a program, as plain data.
 
+use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use ecow::EcoString;
@@ -98,6 +99,14 @@ pub struct Field {
     pub contract: Contract,
 }
 
+/// A field of a struct (as variant 0) or of a variant of an enum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FieldId {
+    pub owner: TypeId,
+    pub variant: u32,
+    pub index: u32,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct FieldDefault {
     /// Takes nothing, and gives the field's value.
@@ -106,7 +115,7 @@ pub struct FieldDefault {
     pub json: Option<EcoString>,
 }
 
-/// What a field or an alias adds to its type. Normalizers run first, in order, then every rule.
+/// What a field or an alias adds to its type. Normalizers run first, in order, then the rules.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Contract {
     pub sem: Option<EcoString>,
@@ -142,7 +151,8 @@ pub enum Test {
     Pattern(Pattern),
     /// The value is one of these.
     OneOf(Vec<Constant>),
-    /// Takes the value, and gives a `bool`.
+    /// Takes the value, and gives a `bool`. It runs the whole `where`, of which the rules before it may be
+    /// parts, so it says something new only if those have passed.
     Hook(HookId),
 }
 
@@ -174,6 +184,8 @@ pub struct Clause {
     /// The predicate as written, or a judged clause's claim.
     pub text: EcoString,
     pub why: Option<EcoString>,
+    /// For a reason that is an f-string: takes what the verdict's hook takes, and gives the text.
+    pub why_hook: Option<HookId>,
     /// False for a `check`, which is evidence and never blocks.
     pub gates: bool,
     /// The fields that it reads, each as a path of wire names. An empty path is the whole value.
@@ -222,6 +234,14 @@ impl Types {
             id = alias.base;
         }
         &self[id]
+    }
+
+    pub fn field(&self, id: FieldId) -> Option<&Field> {
+        match self.base(id.owner) {
+            Type::Struct(declared) => declared.fields.get(id.index as usize),
+            Type::Enum(declared) => declared.variants.get(id.variant as usize)?.fields.get(id.index as usize),
+            _ => None,
+        }
     }
 
     /// Whether a document has to give the field.
@@ -285,6 +305,25 @@ impl IntType {
         let bits = 8 << (self as u32 % 4);
         let signed = (self as u32) < 4;
         if signed { -(1 << (bits - 1))..=(1 << (bits - 1)) - 1 } else { 0..=(1 << bits) - 1 }
+    }
+}
+
+impl Enum {
+    /// Whether no variant has fields, so that every value is a string on the wire.
+    pub fn is_plain(&self) -> bool {
+        self.variants.iter().all(|variant| variant.fields.is_empty())
+    }
+}
+
+/// As JSON spells it, but a `Decimal` without its quotes.
+impl fmt::Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Constant::Int(number) => write!(f, "{number}"),
+            Constant::Float(number) => write!(f, "{number:?}"),
+            Constant::Decimal(number) => write!(f, "{number}"),
+            Constant::Str(text) => f.write_str(&crate::place::quoted(text)),
+        }
     }
 }
 
