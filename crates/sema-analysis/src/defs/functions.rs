@@ -1,0 +1,3 @@
+pub fn function_def(_: &dyn crate::Db, _: crate::ItemId) -> &super::FunctionDef {
+    unimplemented!()
+}

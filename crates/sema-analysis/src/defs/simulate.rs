@@ -1,0 +1,3 @@
+pub fn simulate_def(_: &dyn crate::Db, _: crate::ItemId) -> &super::SimulateDef {
+    unimplemented!()
+}

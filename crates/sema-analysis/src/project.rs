@@ -1,0 +1,96 @@
+//! Whole files and projects: which files belong together, and everything that is wrong with them.
+
+use ecow::EcoString;
+use foldhash::HashSet;
+
+use crate::items::{file_items, file_syntax};
+use crate::{Db, File, Origin, Problem, Report, body, defs, instances, scope, with_stack};
+
+/// The modules that `file` imports and the database does not hold. The driver loads those that exist.
+pub fn missing_imports(db: &dyn Db, file: File) -> Vec<EcoString> {
+    let names = scope::imported_modules(db, file).iter().map(|import| &import.module);
+    names.filter(|name| !name.starts_with("std.") && File::of_module(db, name).is_none()).cloned().collect()
+}
+
+/// The user's files that `roots` reach by imports, themselves included; each after those that it imports.
+pub fn project_files(db: &dyn Db, roots: &[File]) -> Vec<File> {
+    let mut walk = ImportWalk::default();
+    roots.iter().for_each(|&root| walk.visit(db, root));
+    walk.files
+}
+
+/// The errors of syntax, names and types in one file.
+pub fn check_file(db: &dyn Db, file: File) -> Vec<Report> {
+    let syntax =
+        file_syntax(db, file).diagnostics.iter().map(|found| Report { file, diagnostic: found.clone() });
+    syntax.chain(file_problems(db, file).map(|problem| problem.report(db))).collect()
+}
+
+fn file_problems(db: &dyn Db, file: File) -> impl Iterator<Item = &Problem> {
+    let items = file_items(db, file).iter().flat_map(move |&item| {
+        let bodies = defs::item_bodies(db, item).into_iter().flat_map(move |id| &body(db, id).problems);
+        defs::item_problems(db, item).chain(bodies)
+    });
+    scope::module_scope(db, file).problems.iter().chain(items)
+}
+
+/// Everything that is wrong with the files that `roots` reach, file by file and in source order.
+pub fn check_project(db: &dyn Db, roots: &[File]) -> Vec<Report> {
+    let mut walk = ImportWalk::default();
+    roots.iter().for_each(|&root| walk.visit(db, root));
+    let files = walk.files;
+    let mut reports: Vec<Report> = walk.cycles.iter().map(|problem| problem.report(db)).collect();
+    reports.extend(files.iter().flat_map(|&file| check_file(db, file)));
+    // Each later pass relies on the ones before it, and would only repeat their errors.
+    for pass in PASSES {
+        if reports.iter().any(|report| report.diagnostic.is_error()) {
+            break;
+        }
+        reports.extend(pass(db, &files).iter().map(|problem| problem.report(db)));
+    }
+    let places: foldhash::HashMap<File, usize> = files.iter().copied().zip(0..).collect();
+    reports.sort_by_key(|report| (places.get(&report.file).copied(), report.diagnostic.span.start));
+    reports.dedup();
+    reports
+}
+
+/// A pass over files whose types check.
+type Pass = fn(&dyn Db, &[File]) -> Vec<Problem>;
+
+const PASSES: &[Pass] = &[instances::problems];
+
+#[derive(Default)]
+struct ImportWalk {
+    files: Vec<File>,
+    seen: HashSet<File>,
+    /// The chain of imports that is being followed.
+    open: indexmap::IndexSet<File>,
+    cycles: Vec<Problem>,
+}
+
+impl ImportWalk {
+    fn visit(&mut self, db: &dyn Db, file: File) {
+        if !self.seen.insert(file) {
+            return;
+        }
+        self.open.insert(file);
+        for import in scope::imported_modules(db, file) {
+            let found = File::of_module(db, &import.module).filter(|found| found.origin(db) == Origin::User);
+            let Some(imported) = found else { continue };
+            match self.open.get_index_of(&imported) {
+                None => with_stack(|| self.visit(db, imported)),
+                Some(start) => {
+                    let chain = self.open[start..].iter().chain([&imported]);
+                    let names: Vec<&str> = chain.map(|file| file.module(db).as_str()).collect();
+                    let message = format!("importing `{}` here closes a cycle of imports", import.module);
+                    let problem = Problem::error("import-cycle", import.loc, message)
+                        .with_note(names.join(" imports "))
+                        .with_remedy("move what these modules share into a module of its own");
+                    self.cycles.push(problem);
+                }
+            }
+        }
+        self.open.pop();
+        self.files.push(file);
+    }
+}

@@ -1,0 +1,53 @@
+//! The nearest name to one that does not exist.
+
+use sema_syntax::Span;
+
+use crate::Problem;
+
+/// The candidate that `name` is most likely a slip for.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let folded = |text: &str| text.to_lowercase().replace('_', "");
+    let wanted = folded(name);
+    let length = wanted.chars().count();
+    let allowed = if length < 3 { 0 } else { (length / 3).min(3) };
+    let close =
+        candidates.into_iter().filter(|other| *other != name && other.len().abs_diff(name.len()) <= 4);
+    let scored = close.map(|other| (strsim::osa_distance(&wanted, &folded(other)), other));
+    let best = scored.filter(|(distance, _)| *distance <= allowed);
+    best.min_by_key(|&(distance, other)| (distance, strsim::osa_distance(name, other), other))
+        .map(|best| best.1)
+}
+
+/// `a`, `b` and `c`, cut short if there are many.
+pub fn listing<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 8;
+    let mut names: Vec<String> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
+    if names.len() > SHOWN + 1 {
+        let more = names.drain(SHOWN..).count();
+        names.push(format!("{more} more"));
+    }
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// `1 argument`, `2 arguments`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+impl Problem {
+    /// Proposes the nearest candidate in place of `name`, which stands at `span`; with none, gives `otherwise`.
+    pub(crate) fn suggesting<'a>(
+        self,
+        (name, span): (&str, Span),
+        candidates: impl IntoIterator<Item = &'a str>,
+        otherwise: impl Into<String>,
+    ) -> Problem {
+        match nearest(name, candidates) {
+            Some(found) => self.with_remedy(format!("did you mean `{found}`?")).with_fix(span, found),
+            None => self.with_remedy(otherwise),
+        }
+    }
+}
