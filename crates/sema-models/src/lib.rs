@@ -1,5 +1,7 @@
 //! The model trait and its drivers. A driver maps a request and its reply, and knows nothing of the language.
 
+mod hosted;
 mod model;
 
+pub use hosted::{Hosted, Schema, Service, hosted};
 pub use model::*;

@@ -19,6 +19,16 @@ pub trait Model: Send + Sync {
 
     /// Dropping the future cancels the call.
     fn ask<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, ModelError>>;
+
+    /// A vector for each text, in order.
+    fn embed<'a>(
+        &'a self,
+        _texts: &'a [String],
+        _deadline: Instant,
+    ) -> BoxFuture<'a, Result<Vectors, ModelError>> {
+        let message = format!("{} gives no embeddings", self.identity());
+        Box::pin(async { Err(ModelError::new(ModelErrorKind::Rejected, message)) })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +70,13 @@ pub enum Format {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub text: String,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Vectors {
+    /// As the model gave them, so not always of length 1.
+    pub vectors: Vec<Vec<f32>>,
     pub usage: Usage,
 }
 
