@@ -1,1 +1,22 @@
-//! The interpreter and its builtins.
+//! The interpreter and its builtins. It does no I/O: a [`Fiber`] runs until it is done, faults, or needs
+//! something from the outside world, which it asks for with a [`Request`].
+
+mod access;
+pub mod builtins;
+mod context;
+mod fault;
+mod fiber;
+mod hooks;
+mod interpret;
+mod numbers;
+mod operations;
+mod stack;
+mod text_index;
+mod vm;
+
+pub use context::Context;
+pub use fault::{Fault, TraceFrame};
+pub use fiber::{Fiber, Request, Step};
+pub use hooks::VmHooks;
+pub use stack::MAX_DEPTH;
+pub use vm::{Log, Settings, Vm};

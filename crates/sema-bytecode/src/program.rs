@@ -1,0 +1,128 @@
+//! A compiled program: its code, the tables that the code refers to, and the ways into it.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+use sema_schema::{Site, TypeId, Types};
+use sema_value::{Decimal, Duration};
+
+use crate::{Code, FunctionId, Location};
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub code: Code,
+    pub types: Types,
+    /// The function behind each `HookId`.
+    pub hooks: Vec<FunctionId>,
+    /// Every `simulate def` that can be reached. `_simulate` is given a position in this list.
+    pub sites: Vec<Site>,
+    /// In the order in which they run.
+    pub handlers: Vec<Handler>,
+    /// The entry file's top-level statements or, where it has none, its `main`.
+    pub entry: Option<Export>,
+    /// The entry file's public functions that are not generic, `main` among them.
+    pub exports: Vec<Export>,
+    /// The entry file's structs, enums and aliases that are not generic.
+    pub named_types: Vec<(EcoString, TypeId)>,
+    /// Each takes nothing, gives `None`, and fails by a fault.
+    pub tests: Vec<Export>,
+    /// Each gives a `bool`. A struct's law takes the struct.
+    pub laws: Vec<Export>,
+    pub files: Vec<SourceFile>,
+    pub literals: Vec<Literal>,
+    pub natives: Vec<NativeCall>,
+    pub templates: Vec<Template>,
+    pub constant_count: u32,
+}
+
+/// An `on` block. Its function takes the event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub event: TypeId,
+    pub function: FunctionId,
+}
+
+/// A function that the host may call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Export {
+    pub name: EcoString,
+    pub doc: Option<EcoString>,
+    pub function: FunctionId,
+    /// Where its name stands.
+    pub location: Location,
+    /// A `simulate def` has no `by` here: it asks the model that it declares.
+    pub parameters: Vec<ExportParameter>,
+    pub result: TypeId,
+    /// For a `simulate def`, its position in [`Program::sites`].
+    pub site: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ExportParameter {
+    pub name: EcoString,
+    pub ty: TypeId,
+    /// Takes nothing, and gives the default.
+    pub default: Option<FunctionId>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SourceFile {
+    pub path: EcoString,
+    pub text: Arc<str>,
+    /// Whether it is part of the standard library, whose frames a stack trace leaves out.
+    pub is_library: bool,
+}
+
+/// A value that the compiler wrote down.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Literal {
+    /// `Option`'s `None`.
+    Nothing,
+    /// A variant with no fields.
+    Tag(u32),
+    Str(EcoString),
+    Decimal(Decimal),
+    Duration(Duration),
+}
+
+/// A `native def`, with the types that it is called at.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct NativeCall<T = TypeId> {
+    /// Such as `len`, `list.append` or `std.fs.read_text`.
+    pub name: EcoString,
+    pub type_args: Vec<T>,
+    pub result: T,
+    /// Whether it takes `mut self`, which stays in the first argument's register.
+    pub mutates: bool,
+}
+
+/// The parts of an f-string. Each part that is not text shows the next argument.
+pub type Template<T = TypeId> = Vec<Piece<T>>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Piece<T = TypeId> {
+    Text(EcoString),
+    /// As `str(x)` shows it, or by a format specification.
+    Shown(T, Option<EcoString>),
+    /// As a fault's message shows it: with quotes around a string, and cut short if it is long.
+    Quoted(T),
+}
+
+impl Program {
+    pub fn export(&self, name: &str) -> Option<&Export> {
+        self.exports.iter().find(|export| export.name == name)
+    }
+
+    pub fn named_type(&self, name: &str) -> Option<TypeId> {
+        self.named_types.iter().find(|(known, _)| known == name).map(|(_, ty)| *ty)
+    }
+}
+
+impl SourceFile {
+    /// The line and the column of a byte, both from 1; columns count characters.
+    pub fn position(&self, offset: u32) -> (usize, usize) {
+        let before = &self.text[..self.text.floor_char_boundary(offset as usize)];
+        let line = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
+        (before.matches('\n').count() + 1, line.chars().count() + 1)
+    }
+}

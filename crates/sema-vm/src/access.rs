@@ -1,0 +1,157 @@
+//! Reaching into values: fields, items and keys, to read them or to change them in place.
+
+use sema_bytecode::{Hop, Place, Slot};
+use sema_value::{Dict, Value};
+
+use crate::fault::Trap;
+use crate::operations::check_items;
+use crate::stack::{Scalars, Values};
+
+#[inline(always)]
+pub(crate) fn place<'a>(v: &'a Values, s: &Scalars, place: Place) -> Result<&'a Value, Trap> {
+    let root = &v[place.root];
+    match place.hop {
+        Hop::Here => Ok(root),
+        Hop::Field(slot) => field(root, slot),
+        Hop::Item(index) => item(root, s[index]),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn place_mut<'a>(v: &'a mut Values, s: &Scalars, place: Place) -> Result<&'a mut Value, Trap> {
+    let root = &mut v[place.root];
+    match place.hop {
+        Hop::Here => Ok(root),
+        Hop::Field(slot) => field_mut(root, slot),
+        Hop::Item(index) => item_mut(root, s[index]),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn field(record: &Value, slot: Slot) -> Result<&Value, Trap> {
+    match record {
+        Value::Record(fields) | Value::Variant(_, fields) => fields.get(usize::from(slot)),
+        _ => None,
+    }
+    .ok_or_else(Trap::wrong_type)
+}
+
+#[inline(always)]
+pub(crate) fn field_mut(record: &mut Value, slot: Slot) -> Result<&mut Value, Trap> {
+    match record {
+        Value::Record(fields) => fields.make_mut().get_mut(usize::from(slot)),
+        _ => None,
+    }
+    .ok_or_else(Trap::wrong_type)
+}
+
+#[inline(always)]
+pub(crate) fn item(container: &Value, index: i64) -> Result<&Value, Trap> {
+    #[inline(never)]
+    fn other(container: &Value, index: i64) -> Result<&Value, Trap> {
+        match container {
+            Value::List(items) => Ok(&items[position(index, items.len(), "a list")?]),
+            Value::Dict(entries) => {
+                entries.get_index(index as usize).map(|entry| entry.1).ok_or_else(Trap::wrong_type)
+            }
+            _ => Err(Trap::wrong_type()),
+        }
+    }
+    match container {
+        Value::List(items) if (index as usize) < items.len() => Ok(&items[index as usize]),
+        _ => other(container, index),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn item_mut(container: &mut Value, index: i64) -> Result<&mut Value, Trap> {
+    #[inline(never)]
+    fn entry(container: &mut Value, position: usize) -> Result<&mut Value, Trap> {
+        let entry = dict_mut(container)?.make_mut().get_index_mut(position);
+        entry.map(|entry| entry.1).ok_or_else(Trap::wrong_type)
+    }
+    let Value::List(items) = container else { return entry(container, index as usize) };
+    let items = items.make_mut();
+    if (index as usize) < items.len() {
+        return Ok(&mut items[index as usize]);
+    }
+    let at = position(index, items.len(), "a list")?;
+    Ok(&mut items[at])
+}
+
+/// An index as a position, counting from the end if it is negative.
+#[inline(never)]
+pub(crate) fn position(index: i64, length: usize, container: &str) -> Result<usize, Trap> {
+    let at = if index < 0 { index + length as i64 } else { index } as usize;
+    if at < length {
+        return Ok(at);
+    }
+    Err(Trap::new(format_args!("index {index} is out of range for {container} of length {length}")))
+}
+
+pub(crate) fn key(container: &Value, position: i64) -> Result<&Value, Trap> {
+    match container {
+        Value::Dict(entries) => entries.get_index(position as usize).map(|entry| entry.0),
+        Value::Set(members) => members.get_index(position as usize),
+        _ => None,
+    }
+    .ok_or_else(Trap::wrong_type)
+}
+
+#[inline(always)]
+pub(crate) fn text(value: &Value) -> Result<&sema_value::Str, Trap> {
+    if let Value::Str(text) = value { Ok(text) } else { Err(Trap::wrong_type()) }
+}
+
+#[inline(always)]
+pub(crate) fn list(value: &Value) -> Result<&[Value], Trap> {
+    value.as_list().ok_or_else(Trap::wrong_type)
+}
+
+fn dict_mut(value: &mut Value) -> Result<&mut Dict, Trap> {
+    if let Value::Dict(entries) = value { Ok(entries) } else { Err(Trap::wrong_type()) }
+}
+
+#[inline(always)]
+pub(crate) fn tag(value: &Value) -> Result<u32, Trap> {
+    match value {
+        Value::Tag(tag) | Value::Variant(tag, _) => Ok(*tag),
+        _ => Err(Trap::wrong_type()),
+    }
+}
+
+#[inline(never)]
+pub(crate) fn find(dict: &Value, key: &Value) -> Result<Option<usize>, Trap> {
+    Ok(dict.as_dict().ok_or_else(Trap::wrong_type)?.get_index_of(key))
+}
+
+#[inline(never)]
+pub(crate) fn lookup(dict: &Value, key: &Value) -> Result<Value, Trap> {
+    Ok(Value::option(dict.as_dict().ok_or_else(Trap::wrong_type)?.get(key).cloned()))
+}
+
+#[inline(never)]
+pub(crate) fn insert(dict: &mut Value, key: Value, value: Value) -> Result<(), Trap> {
+    let entries = dict_mut(dict)?.make_mut();
+    check_items(entries.len() + 1)?;
+    entries.insert(key, value);
+    Ok(())
+}
+
+#[inline(always)]
+pub(crate) fn push(container: &mut Value, item: Value) -> Result<(), Trap> {
+    #[inline(never)]
+    fn add(container: &mut Value, member: Value) -> Result<(), Trap> {
+        let Value::Set(members) = container else { return Err(Trap::wrong_type()) };
+        check_items(members.len() + 1)?;
+        members.make_mut().insert(member);
+        Ok(())
+    }
+    let Value::List(items) = container else { return add(container, item) };
+    let items = items.make_mut();
+    if items.len() == items.capacity() {
+        crate::operations::reserve(items, 1)?;
+    }
+    items.push(item);
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! Measuring, indexing, slicing and joining strings and lists.
+
+use sema_value::{Json, List, Str, Value};
+
+use super::{check_bytes, check_items, reserve};
+use crate::access::{self, position};
+use crate::fault::Trap;
+use crate::text_index::TextIndex;
+
+#[inline(never)]
+pub(crate) fn length(texts: &TextIndex, container: &Value) -> Result<usize, Trap> {
+    match container {
+        Value::Str(text) => Ok(texts.length(text)),
+        Value::List(items) => Ok(items.len()),
+        Value::Dict(entries) => Ok(entries.len()),
+        Value::Set(members) => Ok(members.len()),
+        _ => Err(Trap::wrong_type()),
+    }
+}
+
+#[inline(never)]
+pub(crate) fn character(texts: &TextIndex, text: &Value, index: i64) -> Result<Value, Trap> {
+    let text = access::text(text)?;
+    let at = position(index, texts.length(text), "a string")?;
+    character_at(text, texts.offset(text, at)).map(Value::Str).ok_or_else(Trap::wrong_type)
+}
+
+/// The character that starts at this byte.
+#[inline]
+pub(crate) fn character_at(text: &str, byte: usize) -> Option<Str> {
+    static ASCII: [Str; 128] = {
+        let mut all = [const { Str::new() }; 128];
+        let mut code = 0;
+        while code < 128 {
+            if let Ok(character) = str::from_utf8(&[code as u8]) {
+                std::mem::forget(std::mem::replace(&mut all[code], Str::inline(character)));
+            }
+            code += 1;
+        }
+        all
+    };
+    match ASCII.get(usize::from(*text.as_bytes().get(byte)?)) {
+        Some(character) => Some(character.clone()),
+        None => text.get(byte..)?.chars().next().map(Str::from),
+    }
+}
+
+#[inline(never)]
+pub(crate) fn extend(texts: &TextIndex, container: &mut Value, more: Value) -> Result<(), Trap> {
+    match (container, more) {
+        (Value::Str(text), Value::Str(more)) => {
+            check_bytes(text.len() + more.len())?;
+            texts.append(text, &more);
+        }
+        (Value::List(items), Value::List(more)) => {
+            let items = items.make_mut();
+            reserve(items, more.len())?;
+            items.extend_from_slice(&more);
+        }
+        _ => return Err(Trap::wrong_type()),
+    }
+    Ok(())
+}
+
+pub(super) fn repeat(sequence: &Value, count: i64) -> Result<Value, Trap> {
+    let count = count.max(0) as usize;
+    if let Value::Str(text) = sequence {
+        check_bytes(text.len().saturating_mul(count))?;
+        return Ok(Value::str(text.as_str().repeat(count)));
+    }
+    let (items, mut repeated) = (access::list(sequence)?, Vec::new());
+    let total = items.len().saturating_mul(count);
+    reserve(&mut repeated, total)?;
+    match items {
+        [only] => repeated.resize(total, only.clone()),
+        _ => repeated.extend(items.iter().cycle().take(total).cloned()),
+    }
+    Ok(Value::List(List::new(repeated)))
+}
+
+pub(super) fn slice(
+    texts: &TextIndex,
+    sequence: &Value,
+    start: Option<i64>,
+    stop: Option<i64>,
+    step: Option<i64>,
+) -> Result<Value, Trap> {
+    let step = step.unwrap_or(1);
+    if step == 0 {
+        return Err(Trap::new("a slice's step is zero"));
+    }
+    let (low, high) = covered(length(texts, sequence)? as i64, start, stop, step < 0);
+    let stride = step.unsigned_abs() as usize;
+    if let Value::Str(text) = sequence {
+        let part = &text[texts.offset(text, low)..texts.offset(text, high)];
+        return Ok(Value::Str(match step {
+            1 => part.into(),
+            2.. => part.chars().step_by(stride).collect(),
+            _ => part.chars().rev().step_by(stride).collect(),
+        }));
+    }
+    let part = access::list(sequence)?[low..high].iter();
+    Ok(match step {
+        1 => Value::list(part.cloned()),
+        2.. => Value::list(part.step_by(stride).cloned()),
+        _ => Value::list(part.rev().step_by(stride).cloned()),
+    })
+}
+
+/// The positions that a slice walks over, as a range from low to high.
+fn covered(length: i64, start: Option<i64>, stop: Option<i64>, backwards: bool) -> (usize, usize) {
+    let clamp = |index: i64| {
+        let index = if index < 0 { index + length } else { index };
+        index.saturating_add(backwards.into()).clamp(0, length)
+    };
+    let (low, high) = if backwards { (stop, start) } else { (start, stop) };
+    let low = low.map_or(0, clamp);
+    (low as usize, high.map_or(length, clamp).max(low) as usize)
+}
+
+pub(super) fn to_list(collection: &Value) -> Result<Value, Trap> {
+    Ok(match collection {
+        Value::Str(text) => {
+            check_items(text.chars().count())?;
+            Value::list(text.chars().map(Value::str))
+        }
+        Value::Dict(entries) => Value::list(entries.keys().cloned()),
+        Value::Set(members) => Value::list(members.iter().cloned()),
+        Value::Record(items) => Value::list(items.iter().cloned()),
+        Value::Json(json) => match &**json {
+            Json::Array(items) => Value::list(items.iter().cloned().map(Value::json)),
+            _ => return Err(Trap::new("only a JSON array has items to go through")),
+        },
+        _ => return Err(Trap::wrong_type()),
+    })
+}
