@@ -16,6 +16,7 @@
 mod check;
 mod db;
 pub mod defs;
+pub mod describe;
 mod effect;
 mod instances;
 pub mod items;

@@ -57,7 +57,7 @@ pub fn check_project(db: &dyn Db, roots: &[File]) -> Vec<Report> {
 /// A pass over files whose types check.
 type Pass = fn(&dyn Db, &[File]) -> Vec<Problem>;
 
-const PASSES: &[Pass] = &[instances::problems];
+const PASSES: &[Pass] = &[instances::problems, crate::describe::problems];
 
 #[derive(Default)]
 struct ImportWalk {

@@ -60,15 +60,12 @@ pub(crate) fn tighten(schema: &mut Schema, side: Side, bound: &Bound, ty: &Type)
     }
 }
 
-/// A constant as the JSON that stands for it in a place of type `ty`.
+/// A constant as a keyword's value in a place of type `ty`. A bound is a number, even that of a `Decimal`.
 pub(crate) fn constant(constant: &Constant, ty: &Type) -> Value {
-    let text = match constant {
-        Constant::Str(text) => return text.as_str().into(),
-        // An `f32` is written in its own shortest form, so its bounds have to be as well.
-        Constant::Float(number) if *ty == Type::F32 => format!("{:?}", *number as f32),
-        number => number.to_string(),
-    };
-    serde_json::from_str(&text).unwrap_or(Value::Null)
+    match constant {
+        Constant::Decimal(number) => number.to_string().parse().unwrap_or_default(),
+        other => other.to_json(*ty == Type::F32),
+    }
 }
 
 pub(crate) fn keywords(object: Value) -> Schema {

@@ -1,9 +1,51 @@
-//! Sema's regular expressions in the dialect of JSON Schema, which is ECMA-262.
+//! Sema's regular expressions: whether one is valid, and how it reads in JSON Schema's dialect, ECMA-262.
 
+use regex::{Regex, RegexBuilder};
 use regex_syntax::ast::{
     AssertionKind, Ast, ClassPerlKind, ClassSet, ClassSetItem, GroupKind, Literal, LiteralKind, Span,
     SpecialLiteralKind, parse::Parser,
 };
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+/// The memory that a compiled expression may take. The library's own default is too little for `\w{1,255}`.
+const SIZE_LIMIT: usize = 64 << 20;
+
+/// An expression that weighs less than this is far below [`SIZE_LIMIT`].
+const LIGHT: u64 = 100_000;
+
+fn anchored(source: &str) -> String {
+    format!(r"\A(?:{source})\z")
+}
+
+pub(crate) fn compile(source: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(&anchored(source)).size_limit(SIZE_LIMIT).build()
+}
+
+/// Compiling takes a hundred times as long as parsing, so only a heavy expression is compiled to find out.
+pub(crate) fn fault(source: &str) -> Option<String> {
+    // Alone too, since `a)(b` is valid once it is inside a group.
+    if let Err(error) = Parser::new().parse(source) {
+        return Some(error.kind().to_string());
+    }
+    match regex_syntax::parse(&anchored(source)) {
+        Ok(tree) if weight(&tree) < LIGHT => None,
+        Ok(_) => compile(source).is_err().then(|| "it repeats too much to be compiled".into()),
+        Err(regex_syntax::Error::Parse(error)) => Some(error.kind().to_string()),
+        Err(regex_syntax::Error::Translate(error)) => Some(error.kind().to_string()),
+        Err(error) => Some(error.to_string()),
+    }
+}
+
+/// The number of characters and ranges in an expression, with its repeats written out.
+fn weight(tree: &Hir) -> u64 {
+    let inside = tree.kind().subs().iter().map(weight).fold(1, u64::saturating_add);
+    match tree.kind() {
+        HirKind::Literal(literal) => literal.0.len() as u64,
+        HirKind::Class(Class::Unicode(class)) => class.ranges().len() as u64,
+        HirKind::Repetition(repeat) => inside.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1).into()),
+        _ => inside,
+    }
+}
 
 /// An anchored expression that matches every string that `source` matches as a whole, or None if the dialect
 /// cannot say it. Sema's `\d`, `\w` and `\s` know all of Unicode, so here they let any non-ASCII character by.

@@ -315,6 +315,18 @@ impl Enum {
     }
 }
 
+impl Constant {
+    /// The value on the wire. An `f32` is written in its own shortest form, so a bound on one has to be as well.
+    pub fn to_json(&self, is_f32: bool) -> serde_json::Value {
+        match self {
+            Constant::Str(text) => text.as_str().into(),
+            Constant::Decimal(number) => number.to_string().into(),
+            Constant::Float(number) if is_f32 => format!("{:?}", *number as f32).parse().unwrap_or_default(),
+            Constant::Float(_) | Constant::Int(_) => self.to_string().parse().unwrap_or_default(),
+        }
+    }
+}
+
 /// As JSON spells it, but a `Decimal` without its quotes.
 impl fmt::Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -345,9 +357,14 @@ impl Pattern {
         &self.source
     }
 
+    /// Why the expression cannot be used, if it cannot.
+    pub fn fault(&self) -> Option<String> {
+        crate::pattern::fault(&self.source)
+    }
+
     /// The compiler refuses an invalid expression; one that got here all the same matches nothing.
     pub fn matches(&self, text: &str) -> bool {
-        let compile = || regex::Regex::new(&format!(r"\A(?:{})\z", self.source)).ok();
+        let compile = || crate::pattern::compile(&self.source).ok();
         self.compiled.get_or_init(compile).as_ref().is_some_and(|regex| regex.is_match(text))
     }
 }
