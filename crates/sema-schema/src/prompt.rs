@@ -5,8 +5,11 @@ use std::fmt::Write;
 use foldhash::HashMap;
 
 use crate::place::{Member, Place, Root, deeper, quoted};
+use crate::provider::{Dialect, ENTRY_KEY, KEEP, item_key};
 use crate::words::{limits, sentences, spelling};
-use crate::{Enum, Form, Type, TypeId, Types, clauses_in_words, form_schema};
+use crate::{
+    Enum, Form, Provider, Type, TypeId, Types, UNFIXABLE_KEY, VALUE_KEY, clauses_in_words, form_schema,
+};
 
 /// The heading under which a schema goes into the instructions.
 pub const SCHEMA_HEADING: &str = "## Answer format";
@@ -14,9 +17,23 @@ pub const SCHEMA_HEADING: &str = "## Answer format";
 /// The form as a compact list of fields with their descriptors and rules, for a model that is held to the
 /// form by a mask and never sees the schema. It is empty for plain text, and is silent on giving up.
 pub fn prompt(types: &Types, form: &Form) -> String {
-    let mut list = FieldList { types, out: String::new(), listed: HashMap::default() };
+    field_list(types, form, Dialect::FULL)
+}
+
+/// Like [`prompt`], in the shapes of a provider's mode.
+pub fn cut_prompt(types: &Types, form: &Form, provider: Provider) -> String {
+    field_list(types, form, provider.dialect())
+}
+
+/// A type that is not a struct, in a few words.
+pub(crate) fn phrase(types: &Types, id: TypeId) -> String {
+    FieldList::new(types, Dialect::FULL).part(id, "", &mut Vec::new())
+}
+
+fn field_list(types: &Types, form: &Form, dialect: Dialect) -> String {
+    let mut list = FieldList { is_patch: matches!(form, Form::Patch(_)), ..FieldList::new(types, dialect) };
     let heading = "Answer with one JSON object that has these fields:";
-    match Root::of(types, form) {
+    match dialect.root(types, form) {
         Root::Text => {}
         Root::Wrapped(member) => list.under(heading, |list| list.members(&[member], 0)),
         Root::Patch(members) => list.under(heading, |list| list.members(&members, 0)),
@@ -34,6 +51,9 @@ pub fn prompt(types: &Types, form: &Form) -> String {
             list.under(&heading, |list| list.details(&nested, 0));
         }
     }
+    if form.may_give_up() && !dialect.optional {
+        list.line(0, &format!("{UNFIXABLE_KEY} (null, unless you give up)"), "");
+    }
     list.out.truncate(list.out.trim_end().len());
     list.out
 }
@@ -48,7 +68,7 @@ pub fn schema_prompt(types: &Types, form: &Form) -> String {
 /// The descriptors and rules of a target that is asked for as plain text. It is empty if there are none.
 pub fn text_prompt(types: &Types, target: TypeId) -> String {
     let place = Place::of(types, target);
-    let list = FieldList { types, out: String::new(), listed: HashMap::default() };
+    let list = FieldList::new(types, Dialect::FULL);
     let choices = place.closed_set().map(|members| {
         let members: Vec<String> = members.iter().map(|member| member.to_string()).collect();
         format!("exactly one of {}, without the quotes", members.join(", "))
@@ -60,12 +80,18 @@ pub fn text_prompt(types: &Types, target: TypeId) -> String {
 
 struct FieldList<'a> {
     types: &'a Types,
+    dialect: Dialect,
+    is_patch: bool,
     out: String,
     /// Where each struct and enum was spelled out. That happens once, so the text grows linearly.
     listed: HashMap<TypeId, String>,
 }
 
-impl FieldList<'_> {
+impl<'a> FieldList<'a> {
+    fn new(types: &'a Types, dialect: Dialect) -> FieldList<'a> {
+        FieldList { types, dialect, is_patch: false, out: String::new(), listed: HashMap::default() }
+    }
+
     fn under(&mut self, heading: &str, body: impl FnOnce(&mut Self)) {
         _ = writeln!(self.out, "{heading}");
         body(self);
@@ -86,10 +112,14 @@ impl FieldList<'_> {
             let mut nested = Vec::new();
             let mut kind = self.kind(place, member.key, &mut nested);
             match member.default {
+                _ if member.required && !place.nullable => {}
+                _ if self.is_patch && depth == 0 && !member.required && !self.dialect.optional => {
+                    _ = write!(kind, ", or {KEEP} to leave it as it is");
+                }
                 _ if place.nullable => kind.push_str(" if not given"),
+                _ if !self.dialect.optional => kind.push_str(", or null if not given"),
                 Some(default) => _ = write!(kind, ", {default} if not given"),
-                None if !member.required => kind.push_str(", optional"),
-                None => {}
+                None => kind.push_str(", optional"),
             }
             self.line(depth, &format!("{} ({kind})", member.key), &self.about(place, &nested));
             deeper(|| self.details(&nested, depth + 1));
@@ -107,13 +137,17 @@ impl FieldList<'_> {
         sentences(place.sems().chain(own).chain(Some(limits.as_str()).filter(|text| !text.is_empty())))
     }
 
+    /// The phrase for a type inside another, with its own descriptors and rules.
+    fn part(&mut self, id: TypeId, key: &str, nested: &mut Vec<TypeId>) -> String {
+        let place = Place::of(self.types, id);
+        let (kind, about) = (self.kind(&place, key, nested), self.about(&place, &[]));
+        if about.is_empty() { kind } else { format!("{kind} [{about}]") }
+    }
+
     /// A short phrase for the type. The structs and enums that have yet to be spelled out join `nested`.
     fn kind(&mut self, place: &Place, key: &str, nested: &mut Vec<TypeId>) -> String {
-        let mut inner = |id: &TypeId| {
-            let place = Place::of(self.types, *id);
-            let (kind, about) = (self.kind(&place, key, nested), self.about(&place, &[]));
-            if about.is_empty() { kind } else { format!("{kind} [{about}]") }
-        };
+        let dialect = self.dialect;
+        let mut inner = |id: &TypeId| self.part(*id, key, nested);
         let kind = match (place.ty, place.closed_set()) {
             (_, Some(members)) => one_of(members.iter().map(|member| member.to_string())),
             (Type::Unit, _) => "null".into(),
@@ -122,6 +156,16 @@ impl FieldList<'_> {
             (Type::F32 | Type::F64, _) => "number".into(),
             (Type::Json, _) => "any JSON".into(),
             (Type::List(item) | Type::Set(item), _) => format!("list of {}", inner(item)),
+            (Type::Dict(key, value), _) if !dialect.dicts => {
+                format!(r#"list of {{"{ENTRY_KEY}": {}, "{VALUE_KEY}": {}}}"#, inner(key), inner(value))
+            }
+            (Type::Tuple(items), _) if !dialect.tuples => {
+                let items = items
+                    .iter()
+                    .enumerate()
+                    .map(|(at, item)| format!(r#""{}": {}"#, item_key(at), inner(item)));
+                format!("{{{}}}", items.collect::<Vec<_>>().join(", "))
+            }
             (Type::Dict(key, value), _) => {
                 format!("object that maps each {} to {}", inner(key), inner(value))
             }

@@ -236,6 +236,23 @@ impl Types {
         &self[id]
     }
 
+    /// The types that a value of this type directly holds.
+    pub fn held(&self, id: TypeId) -> Vec<TypeId> {
+        match &self[id] {
+            Type::Option(only)
+            | Type::List(only)
+            | Type::Set(only)
+            | Type::Alias(Alias { base: only, .. }) => vec![*only],
+            Type::Dict(key, value) => vec![*key, *value],
+            Type::Tuple(items) => items.clone(),
+            Type::Struct(declared) => declared.fields.iter().map(|field| field.ty).collect(),
+            Type::Enum(declared) => {
+                declared.variants.iter().flat_map(|it| &it.fields).map(|field| field.ty).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn field(&self, id: FieldId) -> Option<&Field> {
         match self.base(id.owner) {
             Type::Struct(declared) => declared.fields.get(id.index as usize),
