@@ -1,0 +1,8 @@
+//! Tests through the real binary. They share one executable, because each would cost a link.
+//!
+//! `SEMA_TESTS=text` runs only the programs, error cases and snippets whose path holds that text.
+
+mod docs;
+mod errors;
+mod programs;
+mod support;
