@@ -29,6 +29,27 @@ pub trait Model: Send + Sync {
         let message = format!("{} gives no embeddings", self.identity());
         Box::pin(async { Err(ModelError::new(ModelErrorKind::Rejected, message)) })
     }
+
+    /// Fetches and loads the model. Await it before starting a call's clock, so that a first download does not
+    /// count against a time limit.
+    fn ready(&self) -> BoxFuture<'_, Result<(), ModelError>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    /// The exact input tokens of a request with these messages, if the model can count them ahead.
+    fn input_tokens<'a>(&'a self, _messages: &'a [Message]) -> BoxFuture<'a, Option<u64>> {
+        Box::pin(async { None })
+    }
+
+    /// How likely the answer is to start with each of `words`, or None if the model gives no probabilities.
+    fn choose<'a>(
+        &'a self,
+        _messages: &'a [Message],
+        _words: &'a [&'a str],
+        _deadline: Instant,
+    ) -> Option<BoxFuture<'a, Result<Choice, ModelError>>> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +98,13 @@ pub struct Reply {
 pub struct Vectors {
     /// As the model gave them, so not always of length 1.
     pub vectors: Vec<Vec<f32>>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    /// One for each word, out of all that the model could say, so they add up to at most 1.
+    pub probabilities: Vec<f32>,
     pub usage: Usage,
 }
 
