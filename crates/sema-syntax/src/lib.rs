@@ -2,6 +2,11 @@
 
 pub mod ast;
 mod diagnostic;
+mod grammar;
+pub mod lexer;
+mod limits;
+mod parser;
+pub mod spacing;
 mod span;
 
 pub use diagnostic::{Diagnostic, Edit, Fix, Label, Severity};
@@ -17,10 +22,43 @@ pub const MAX_NESTING: usize = 256;
 /// `a.b().c()` as a level. It bounds the recursion of every later pass.
 pub const MAX_EXPRESSION_DEPTH: usize = 512;
 
+/// A file with more syntax problems than this is not read to its end.
+const MAX_ERRORS: usize = 100;
+
 /// A file's tree and its syntax errors. There is a tree whatever the text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Parsed {
     pub module: ast::Module,
     /// In source order, with spans counted from the start of the file.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What a tool that rewrites a file needs beside its tree.
+#[derive(Debug, Default)]
+pub struct Concrete {
+    pub tokens: lexer::Tokens,
+    /// The sorted offsets of the words that could be names but are keywords, where a bracket or a sign may follow.
+    pub keywords: Vec<u32>,
+}
+
+/// Parses one source file.
+pub fn parse(text: &str) -> Parsed {
+    let (mut parsed, concrete) = parse_concrete(text);
+    parsed.module.comments = concrete.tokens.comments;
+    parsed
+}
+
+/// Parses one source file and keeps its tokens. The comments are with those, and not in the tree.
+pub fn parse_concrete(text: &str) -> (Parsed, Concrete) {
+    if text.len() > MAX_SOURCE_BYTES {
+        let message = format!("this file is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
+        let error = Diagnostic::error("file-too-large", Span::at(0), message)
+            .with_remedy("split it into modules, and read data from files with `std.fs`");
+        return (Parsed { diagnostics: vec![error], ..Parsed::default() }, Concrete::default());
+    }
+    let mut diagnostics = Vec::new();
+    let tokens = lexer::lex(text, &mut diagnostics);
+    let (module, mut keywords) = parser::parse(text, &tokens, &mut diagnostics);
+    keywords.sort_unstable();
+    (Parsed { module, diagnostics: limits::cap(diagnostics) }, Concrete { tokens, keywords })
 }

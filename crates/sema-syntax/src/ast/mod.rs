@@ -9,6 +9,7 @@ mod item;
 mod pattern;
 mod stmt;
 mod types;
+mod walk;
 
 use ecow::EcoString;
 
