@@ -49,6 +49,8 @@ instructions! {
     And { dst: S, a: S, b: S }
     Or { dst: S, a: S, b: S }
     Xor { dst: S, a: S, b: S }
+    Min { dst: S, a: S, b: S }
+    Max { dst: S, a: S, b: S }
     /// Faults unless the `int` is within the narrower type.
     Fit { src: S, ty: IntType }
     FloatAdd { dst: S, a: S, b: S }
@@ -166,6 +168,15 @@ impl Op {
     /// Whether the next instruction can run right after this one.
     pub fn falls_through(&self) -> bool {
         !matches!(self, Op::Jump { .. } | Op::Return { .. } | Op::ReturnS { .. } | Op::Fault { .. })
+    }
+
+    /// Changes where it jumps to, if it jumps.
+    pub fn retarget(&mut self, mut change: impl FnMut(Target) -> Target) {
+        self.operands(&mut |operand| {
+            if let Operand::Target(target) = operand {
+                *target = change(*target);
+            }
+        });
     }
 
     pub fn target(mut self) -> Option<Target> {

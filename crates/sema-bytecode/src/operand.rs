@@ -187,6 +187,10 @@ impl Arithmetic {
 }
 
 impl Args {
+    pub fn registers(self) -> impl Iterator<Item = V> {
+        self.range().map(|register| V(register as u16))
+    }
+
     pub fn range(self) -> std::ops::Range<usize> {
         usize::from(self.start.0)..usize::from(self.start.0) + usize::from(self.count)
     }

@@ -74,7 +74,7 @@ pub struct SourceFile {
 }
 
 /// A value that the compiler wrote down.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
     /// `Option`'s `None`.
     Nothing,
@@ -87,25 +87,25 @@ pub enum Literal {
 
 /// A `native def`, with the types that it is called at.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct NativeCall<T = TypeId> {
+pub struct NativeCall {
     /// Such as `len`, `list.append` or `std.fs.read_text`.
     pub name: EcoString,
-    pub type_args: Vec<T>,
-    pub result: T,
+    pub type_args: Vec<TypeId>,
+    pub result: TypeId,
     /// Whether it takes `mut self`, which stays in the first argument's register.
     pub mutates: bool,
 }
 
 /// The parts of an f-string. Each part that is not text shows the next argument.
-pub type Template<T = TypeId> = Vec<Piece<T>>;
+pub type Template = Vec<Piece>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Piece<T = TypeId> {
+pub enum Piece {
     Text(EcoString),
     /// As `str(x)` shows it, or by a format specification.
-    Shown(T, Option<EcoString>),
+    Shown(TypeId, Option<EcoString>),
     /// As a fault's message shows it: with quotes around a string, and cut short if it is long.
-    Quoted(T),
+    Quoted(TypeId),
 }
 
 impl Program {

@@ -139,6 +139,8 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, fuel: &mut u32) -> Exit {
             Op::And { dst, a, b } => s[dst] = s[a] & s[b],
             Op::Or { dst, a, b } => s[dst] = s[a] | s[b],
             Op::Xor { dst, a, b } => s[dst] = s[a] ^ s[b],
+            Op::Min { dst, a, b } => s[dst] = s[a].min(s[b]),
+            Op::Max { dst, a, b } => s[dst] = s[a].max(s[b]),
             Op::Fit { src, ty } => _ = attempt!(numbers::fit(s[src].into(), ty)),
             Op::FloatAdd { dst, a, b } => s.set_float(dst, s.float(a) + s.float(b)),
             Op::FloatSub { dst, a, b } => s.set_float(dst, s.float(a) - s.float(b)),

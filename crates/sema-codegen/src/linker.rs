@@ -1,0 +1,164 @@
+//! The tables of a program, and the list of functions that are still to be compiled.
+
+use std::hash::Hash;
+
+use ecow::EcoVec;
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use sema_analysis::describe::Describer;
+use sema_analysis::{BodyId, Db, File, ItemId, Loc, Problem, Ty};
+use sema_bytecode::{
+    Code, ConstantId, FunctionCode, FunctionId, Literal, LiteralId, Location, NativeCall, NativeId, Program,
+    SourceFile, Template, TemplateId,
+};
+use sema_schema::{Site, TypeId};
+
+use crate::function;
+
+type Table<T> = indexmap::IndexSet<T, RandomState>;
+
+/// What a compiled function is made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// A declared function, with its contracts.
+    Function(ItemId),
+    /// A `simulate def` without its `by` parameter.
+    WithOwnModel(ItemId),
+    Body(BodyId),
+}
+
+pub(crate) struct Linker<'db> {
+    pub(crate) db: &'db dyn Db,
+    pub(crate) problems: Vec<Problem>,
+    describer: Describer<'db>,
+    ids: HashMap<(Source, EcoVec<Ty>), FunctionId>,
+    waiting: Vec<(FunctionId, Source, EcoVec<Ty>)>,
+    functions: Vec<Option<FunctionCode>>,
+    site_keys: Table<(ItemId, EcoVec<Ty>)>,
+    sites: Vec<Site>,
+    constants: Table<ItemId>,
+    files: Table<File>,
+    /// Each item's file, and where it starts there.
+    anchors: HashMap<ItemId, (u32, u32)>,
+    literals: Vec<Literal>,
+    /// Decimals are left out, since equal ones can differ in scale.
+    literal_ids: HashMap<Literal, LiteralId>,
+    natives: Table<NativeCall>,
+    templates: Table<Template>,
+}
+
+impl<'db> Linker<'db> {
+    pub(crate) fn new(db: &'db dyn Db) -> Linker<'db> {
+        Linker {
+            db,
+            problems: Vec::new(),
+            describer: Describer::new(db),
+            ids: HashMap::default(),
+            waiting: Vec::new(),
+            functions: Vec::new(),
+            site_keys: Table::default(),
+            sites: Vec::new(),
+            constants: Table::default(),
+            files: Table::default(),
+            anchors: HashMap::default(),
+            literals: Vec::new(),
+            literal_ids: HashMap::default(),
+            natives: Table::default(),
+            templates: Table::default(),
+        }
+    }
+
+    /// Compiles everything that has been asked for, and completes the program.
+    pub(crate) fn finish(mut self, mut program: Program) -> Result<Program, Vec<Problem>> {
+        loop {
+            if let Some((id, source, type_args)) = self.waiting.pop() {
+                self.functions[id.0 as usize] = Some(function::compile(&mut self, source, type_args));
+            } else if let Some(hook) = self.describer.hooks().get(program.hooks.len()) {
+                let (source, type_args) = (Source::Body(hook.body), hook.type_args.clone());
+                program.hooks.push(self.function(source, type_args));
+            } else {
+                break;
+            }
+        }
+        if !self.problems.is_empty() {
+            return Err(self.problems);
+        }
+        Ok(Program {
+            code: Code::new(self.functions.into_iter().flatten().collect()),
+            types: self.describer.into_types(),
+            sites: self.sites,
+            files: self.files.iter().map(|file| source_file(self.db, *file)).collect(),
+            literals: self.literals,
+            natives: self.natives.into_iter().collect(),
+            templates: self.templates.into_iter().collect(),
+            constant_count: self.constants.len() as u32,
+            ..program
+        })
+    }
+
+    /// The function's id. It is compiled later, if it has not been yet.
+    pub(crate) fn function(&mut self, source: Source, type_args: EcoVec<Ty>) -> FunctionId {
+        *self.ids.entry((source, type_args.clone())).or_insert_with(|| {
+            let id = FunctionId(self.functions.len() as u32);
+            self.functions.push(None);
+            self.waiting.push((id, source, type_args));
+            id
+        })
+    }
+
+    pub(crate) fn add_lambda(&mut self, code: FunctionCode) -> FunctionId {
+        self.functions.push(Some(code));
+        FunctionId(self.functions.len() as u32 - 1)
+    }
+
+    pub(crate) fn ty(&mut self, ty: &Ty) -> TypeId {
+        self.describer.ty(ty)
+    }
+
+    pub(crate) fn site(&mut self, item: ItemId, type_args: &EcoVec<Ty>) -> usize {
+        let (index, is_new) = self.site_keys.insert_full((item, type_args.clone()));
+        if is_new {
+            self.sites.push(self.describer.site(item, type_args));
+        }
+        index
+    }
+
+    pub(crate) fn constant(&mut self, item: ItemId) -> ConstantId {
+        ConstantId(intern(&mut self.constants, item))
+    }
+
+    pub(crate) fn literal(&mut self, literal: Literal) -> LiteralId {
+        let mut add = |literal| {
+            self.literals.push(literal);
+            LiteralId(self.literals.len() as u32 - 1)
+        };
+        match literal {
+            Literal::Decimal(_) => add(literal),
+            _ => *self.literal_ids.entry(literal.clone()).or_insert_with(|| add(literal)),
+        }
+    }
+
+    pub(crate) fn native(&mut self, native: NativeCall) -> NativeId {
+        NativeId(intern(&mut self.natives, native))
+    }
+
+    pub(crate) fn template(&mut self, template: Template) -> TemplateId {
+        TemplateId(intern(&mut self.templates, template))
+    }
+
+    pub(crate) fn location(&mut self, loc: Loc) -> Location {
+        let (file, start) = *self.anchors.entry(loc.item).or_insert_with(|| {
+            (intern(&mut self.files, loc.item.file(self.db)), loc.item.span(self.db).start)
+        });
+        let span = loc.span.shifted(start);
+        Location { file, start: span.start, end: span.end }
+    }
+}
+
+fn intern<T: Hash + Eq>(table: &mut Table<T>, entry: T) -> u32 {
+    table.insert_full(entry).0 as u32
+}
+
+fn source_file(db: &dyn Db, file: File) -> SourceFile {
+    SourceFile { path: file.path(db).clone(), text: file.text(db).into(), is_library: file.is_stdlib(db) }
+}
