@@ -20,6 +20,7 @@ pub mod describe;
 mod effect;
 mod instances;
 pub mod items;
+pub mod lints;
 mod problem;
 mod project;
 pub mod scope;

@@ -48,10 +48,14 @@ pub fn check_project(db: &dyn Db, roots: &[File]) -> Vec<Report> {
         }
         reports.extend(pass(db, &files).iter().map(|problem| problem.report(db)));
     }
+    sort_reports(&files, &mut reports);
+    reports
+}
+
+pub(crate) fn sort_reports(files: &[File], reports: &mut Vec<Report>) {
     let places: foldhash::HashMap<File, usize> = files.iter().copied().zip(0..).collect();
     reports.sort_by_key(|report| (places.get(&report.file).copied(), report.diagnostic.span.start));
     reports.dedup();
-    reports
 }
 
 /// A pass over files whose types check.

@@ -47,6 +47,32 @@ fn weight(tree: &Hir) -> u64 {
     }
 }
 
+/// The fewest and the most characters that a match can have.
+pub(crate) fn lengths(source: &str) -> Option<(u64, u64)> {
+    fn of(tree: &Hir) -> (u64, u64) {
+        let parts = tree.kind().subs().iter().map(of);
+        match tree.kind() {
+            HirKind::Class(_) => (1, 1),
+            HirKind::Literal(literal) => {
+                let count = String::from_utf8_lossy(&literal.0).chars().count() as u64;
+                (count, count)
+            }
+            HirKind::Repetition(repeat) => {
+                let (least, most) = of(&repeat.sub);
+                (
+                    least.saturating_mul(repeat.min.into()),
+                    most.saturating_mul(repeat.max.map_or(u64::MAX, u64::from)),
+                )
+            }
+            HirKind::Alternation(_) => {
+                parts.fold((u64::MAX, 0), |all, part| (all.0.min(part.0), all.1.max(part.1)))
+            }
+            _ => parts.fold((0, 0), |all, part| (all.0.saturating_add(part.0), all.1.saturating_add(part.1))),
+        }
+    }
+    regex_syntax::parse(source).ok().map(|tree| of(&tree))
+}
+
 /// An anchored expression that matches every string that `source` matches as a whole, or None if the dialect
 /// cannot say it. Sema's `\d`, `\w` and `\s` know all of Unicode, so here they let any non-ASCII character by.
 pub(crate) fn portable(source: &str) -> Option<String> {

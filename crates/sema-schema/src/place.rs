@@ -19,7 +19,7 @@ impl<'a> Place<'a> {
         Place::under(types, id, None)
     }
 
-    fn under(types: &'a Types, mut id: TypeId, contract: Option<&'a Contract>) -> Place<'a> {
+    pub fn under(types: &'a Types, mut id: TypeId, contract: Option<&'a Contract>) -> Place<'a> {
         let (mut contracts, mut nullable) = (Vec::from_iter(contract), false);
         loop {
             match &types[id] {

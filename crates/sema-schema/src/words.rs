@@ -44,19 +44,26 @@ pub(crate) fn limits(place: &Place) -> Vec<String> {
 }
 
 fn range(min: Option<&Bound>, max: Option<&Bound>, ty: &Type) -> String {
-    let show = |bound: &Bound| match ty {
-        Type::F32 => crate::keywords::constant(&bound.limit, ty).to_string(),
-        _ => bound.limit.to_string(),
-    };
-    if let (Some(min @ Bound { inclusive: true, .. }), Some(max @ Bound { inclusive: true, .. })) = (min, max)
-    {
-        return format!("from {} to {}", show(min), show(max));
+    match (min, max) {
+        (Some(min), Some(max)) if min.inclusive && max.inclusive => {
+            format!("from {} to {}", limit(min, ty), limit(max, ty))
+        }
+        _ => sides(min, max, ty),
     }
-    let side =
-        |bound: &Bound, words: [&str; 2]| format!("{} {}", words[usize::from(bound.inclusive)], show(bound));
+}
+
+/// Such as `at least 0 and less than 10`.
+pub(crate) fn sides(min: Option<&Bound>, max: Option<&Bound>, ty: &Type) -> String {
+    let side = |bound: &Bound, words: [&str; 2]| {
+        format!("{} {}", words[usize::from(bound.inclusive)], limit(bound, ty))
+    };
     let low = min.map(|bound| side(bound, ["more than", "at least"]));
     let high = max.map(|bound| side(bound, ["less than", "at most"]));
     Vec::from_iter(low.into_iter().chain(high)).join(" and ")
+}
+
+fn limit(bound: &Bound, ty: &Type) -> String {
+    if *ty == Type::F32 { bound.limit.to_json(true).to_string() } else { bound.limit.to_string() }
 }
 
 fn length(min: u64, max: Option<u64>, unit: &str) -> Option<String> {

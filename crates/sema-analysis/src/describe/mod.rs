@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use sema_schema::{self as wire, HookId, Rule, Site, Test, Type, TypeId, Types};
 
-pub use uses::{Reader, Target, targets};
+pub use uses::{Reader, Target, is_simulate, targets};
 
 use crate::defs::{self, ClauseKind};
 use crate::{BodyId, Db, File, ItemId, Problem, Ty, body, with_stack};

@@ -48,7 +48,7 @@ pub fn targets(db: &dyn Db, file: File) -> Vec<Target> {
     found
 }
 
-fn is_simulate(db: &dyn Db, item: ItemId) -> bool {
+pub fn is_simulate(db: &dyn Db, item: ItemId) -> bool {
     item.kind(db) == ItemKind::Function && defs::function_def(db, item).kind == FunctionKind::Simulate
 }
 

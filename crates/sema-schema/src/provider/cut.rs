@@ -1,10 +1,10 @@
 //! A form as the schema that one provider takes. Its keywords hold the model to structure, types and closed
 //! sets; every other rule is told in a description, and checked when the answer is decoded.
 
-use foldhash::HashSet;
 use serde_json::{Value, json};
 
 use super::limits::{self, Misfit};
+use super::survey::Survey;
 use super::{Dialect, ENTRY_KEY, KEEP_KEY, item_key};
 use crate::definitions::Definitions;
 use crate::keywords::*;
@@ -31,14 +31,7 @@ pub fn cut(types: &Types, form: &Form, provider: Provider) -> Result<Cut, Misfit
         Form::Whole { target, .. } => plain_name(types, *target),
         Form::Patch(_) | Form::Text => "Patch".into(),
     };
-    let members: Vec<TypeId> = match form {
-        Form::Text => Vec::new(),
-        Form::Whole { target, .. } => vec![*target],
-        Form::Patch(slots) => slots.iter().filter_map(|slot| slot.ty).collect(),
-    };
-    let mut survey = Survey { types, dialect, open: HashSet::default(), done: HashSet::default() };
-    members.into_iter().try_for_each(|member| survey.visit(member))?;
-
+    Survey::check(types, form, dialect)?;
     let write = |in_place| {
         let mut writer = Writer { types, provider, dialect, definitions: Definitions::default(), in_place };
         let schema = writer.document(form);
@@ -49,31 +42,6 @@ pub fn cut(types: &Types, form: &Form, provider: Provider) -> Result<Cut, Misfit
         _ => write(0)?.0,
     };
     Ok(Cut { name, schema })
-}
-
-/// Looks for a type that has no stand-in.
-struct Survey<'a> {
-    types: &'a Types,
-    dialect: Dialect,
-    open: HashSet<TypeId>,
-    done: HashSet<TypeId>,
-}
-
-impl Survey<'_> {
-    fn visit(&mut self, id: TypeId) -> Result<(), Misfit> {
-        if self.types[id] == Type::Json && !self.dialect.any_json {
-            return Err(Misfit::AnyJson);
-        }
-        if self.open.contains(&id) && !self.dialect.recursion {
-            return Err(Misfit::Recursive(self.types.name(id)));
-        }
-        if self.done.insert(id) {
-            self.open.insert(id);
-            self.types.held(id).into_iter().try_for_each(|held| deeper(|| self.visit(held)))?;
-            self.open.remove(&id);
-        }
-        Ok(())
-    }
 }
 
 struct Writer<'a> {

@@ -14,6 +14,7 @@
 mod convert;
 mod cut;
 mod limits;
+mod survey;
 
 pub use convert::{lift, lower};
 pub use cut::{Cut, cut};

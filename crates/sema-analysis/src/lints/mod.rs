@@ -1,0 +1,145 @@
+//! Warnings about programs that check, shared by `sema check`, `sema doctor` and the editor.
+
+mod allow;
+mod budgets;
+mod contracts;
+mod judges;
+mod models;
+mod weak;
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use sema_syntax::Severity;
+use serde::Deserialize;
+
+use crate::describe::{Describer, Target, targets};
+use crate::items::file_items;
+use crate::tree::{Expr, ExprKind};
+use crate::{Db, File, ItemId, Problem, Report, body, check_project, defs, project_files};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Allow,
+    Warn,
+    Deny,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// By name. A level other than `Allow` also turns on a lint that only `sema doctor` would show.
+    pub levels: BTreeMap<String, Level>,
+    /// Whether to run the noisier lints too, as `sema doctor` does.
+    pub thorough: bool,
+    /// The age of the calibration of each judged clause that has a valid one, by the clause's site.
+    pub calibrations: HashMap<String, Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    Always,
+    ByDoctor,
+}
+
+type Pass = fn(&mut Context) -> Vec<Problem>;
+
+const LINTS: &[(&str, Shown, Pass)] = &[
+    ("all-optional-target", Shown::Always, weak::all_optional),
+    ("unsatisfiable-refinement", Shown::Always, contracts::unsatisfiable),
+    ("default-breaks-where", Shown::Always, contracts::broken_defaults),
+    ("uncalibrated-judge", Shown::Always, judges::uncalibrated),
+    ("stale-calibration", Shown::Always, judges::stale),
+    ("schema-mode-misfit", Shown::Always, models::misfits),
+    ("target-without-rule", Shown::ByDoctor, weak::without_rule),
+    ("field-without-sem", Shown::ByDoctor, weak::without_sem),
+    ("bare-json-value", Shown::ByDoctor, weak::bare_json),
+    ("unbudgeted-loop", Shown::ByDoctor, budgets::unbudgeted_loops),
+    ("unmonitored-judge", Shown::ByDoctor, judges::unmonitored),
+    ("endorsed-value", Shown::ByDoctor, endorsements),
+    ("unhandled-repair-exhausted", Shown::ByDoctor, models::unhandled_exhaustion),
+];
+
+/// Warnings that come from elsewhere, and take a level all the same.
+const OTHER_WARNINGS: &[&str] = &["unknown-escape", allow::UNKNOWN_LINT];
+
+/// Every name that `sema.toml` and `# sema: allow(…)` take.
+pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+    LINTS.iter().map(|(name, ..)| *name).chain(OTHER_WARNINGS.iter().copied())
+}
+
+/// What [`check_project`] finds and, if that holds no error, what the lints do; each warning at its level.
+pub fn check(db: &dyn Db, roots: &[File], options: &Options) -> Vec<Report> {
+    let mut reports = check_project(db, roots);
+    let files = project_files(db, roots);
+    if !reports.iter().any(|report| report.diagnostic.is_error()) {
+        let mut context = Context { db, files: &files, options, describer: Describer::new(db) };
+        for &(_, _, pass) in LINTS.iter().filter(|(name, shown, _)| options.runs(name, *shown)) {
+            reports.extend(pass(&mut context).iter().map(|problem| problem.report(db)));
+        }
+    }
+    let allowed = allow::Allowed::read(db, &files, &mut reports);
+    reports.retain_mut(|report| {
+        let level = options.levels.get(report.diagnostic.code).copied();
+        if report.diagnostic.is_error() {
+            return true;
+        } else if level == Some(Level::Deny) {
+            report.diagnostic.severity = Severity::Error;
+            report.diagnostic.notes.push("sema.toml sets this lint to `deny`".into());
+        }
+        level != Some(Level::Allow) && !allowed.covers(db, report)
+    });
+    crate::project::sort_reports(&files, &mut reports);
+    reports
+}
+
+impl Options {
+    fn runs(&self, name: &str, shown: Shown) -> bool {
+        self.levels.get(name).map_or(self.thorough || shown == Shown::Always, |level| *level != Level::Allow)
+    }
+}
+
+struct Context<'a> {
+    db: &'a dyn Db,
+    files: &'a [File],
+    options: &'a Options,
+    describer: Describer<'a>,
+}
+
+impl<'a> Context<'a> {
+    fn items(&self) -> impl Iterator<Item = ItemId> + use<'a> {
+        let db = self.db;
+        self.files.iter().flat_map(move |&file| file_items(db, file)).copied()
+    }
+
+    /// The concrete targets.
+    fn targets(&self) -> impl Iterator<Item = &'a Target> + use<'a> {
+        let db = self.db;
+        self.files.iter().flat_map(move |&file| targets(db, file)).filter(|target| !target.ty.is_generic())
+    }
+
+    /// Visits each call of a declared function, with its arguments.
+    fn each_call(&self, mut visit: impl FnMut(&'a Expr, ItemId, &'a [Expr])) {
+        for id in self.items().flat_map(|item| defs::item_bodies(self.db, item)) {
+            body(self.db, id).each_expr(|expr| {
+                if let ExprKind::Call { function, args, .. } = &expr.kind {
+                    visit(expr, *function, args);
+                }
+            });
+        }
+    }
+}
+
+fn endorsements(context: &mut Context) -> Vec<Problem> {
+    let (db, mut problems) = (context.db, Vec::new());
+    context.each_call(|call, function, args| {
+        if let (true, [_, reason]) = (function.is_prelude(db, "endorse"), args) {
+            let problem =
+                Problem::warning("endorsed-value", call.loc, "this value is trusted on your word alone");
+            problems.push(problem.with_label(reason.loc, "the reason given").with_remedy(
+                "make sure that the reason still holds, then add `# sema: allow(endorsed-value)`",
+            ));
+        }
+    });
+    problems
+}

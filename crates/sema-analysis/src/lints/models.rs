@@ -1,0 +1,123 @@
+//! Lints on how targets meet their models.
+
+use foldhash::HashMap;
+use sema_schema::{Form, Provider, cut};
+
+use super::Context;
+use crate::describe::constants::definition;
+use crate::describe::{Reader, is_simulate};
+use crate::tree::{Expr, ExprKind, Stmt, StmtKind};
+use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty, body, defs, with_stack};
+
+pub(super) fn misfits(context: &mut Context) -> Vec<Problem> {
+    let (db, mut known) = (context.db, HashMap::default());
+    let mut problems = Vec::new();
+    for (ty, model, loc) in askings(context) {
+        for provider in strict_providers(db, model, &mut 0) {
+            let verdict = known.entry((ty.clone(), provider)).or_insert_with(|| {
+                let target = context.describer.ty(&ty);
+                let types = context.describer.types();
+                cut(types, &Form::first(types, target), provider).err()
+            });
+            let Some(why) = verdict else { continue };
+            let mode = if provider == Provider::Compatible { Provider::OpenAi } else { provider }.name();
+            let message =
+                format!("`{}` does not fit the structured-output mode of `{mode}`: {why}", ty.show(db));
+            problems.push(
+                Problem::warning("schema-mode-misfit", loc, message)
+                    .with_note("the call falls back to `json_only`: the schema is in the prompt, and the answer is checked as ever")
+                    .with_remedy("simplify the type, or give the model `schema=json_only` to say that this is meant"),
+            );
+        }
+    }
+    problems
+}
+
+/// Each target with the expression of a model that is asked for it.
+fn askings<'a>(context: &Context<'a>) -> Vec<(Ty, &'a Expr, Loc)> {
+    let db = context.db;
+    let declared = context.targets().filter_map(|target| {
+        let Reader::Simulate(item) = target.reader else { return None };
+        let model = body(db, defs::function_def(db, item).params.last()?.default?).value()?;
+        Some((target.ty.clone(), model, target.loc))
+    });
+    let mut found: Vec<_> = declared.collect();
+    context.each_call(|call, function, args| {
+        let Ty::Result(target, _) = &call.ty else { return };
+        let is_decode = function.is_prelude(db, "decode");
+        if target.is_generic() || !is_decode && !is_simulate(db, function) {
+            return;
+        }
+        let is_new = |model: &&Expr| {
+            !matches!(model.kind, ExprKind::Default { .. }) || !defs::generics(db, function).is_empty()
+        };
+        found.extend(
+            argument(db, function, args, "by").filter(is_new).map(|by| (Ty::clone(target), by, call.loc)),
+        );
+    });
+    found
+}
+
+fn argument<'a>(db: &dyn Db, function: ItemId, args: &'a [Expr], name: &str) -> Option<&'a Expr> {
+    args.get(defs::function_def(db, function).params.iter().position(|param| param.name == name)?)
+}
+
+/// The providers whose structured-output mode a model uses, as far as that can be told without running.
+fn strict_providers<'a>(db: &'a dyn Db, model: &'a Expr, steps: &mut u32) -> Vec<Provider> {
+    *steps += 1;
+    let Some(model) = definition(db, model).filter(|_| *steps < 1_000) else { return Vec::new() };
+    // Arguments that were written out of order are in temporaries.
+    let (temporaries, call): (&[Stmt], _) = match &model.kind {
+        ExprKind::Block(block, call) => (block, &call.kind),
+        call => (&[], call),
+    };
+    let ExprKind::Call { function, args, .. } = call else { return Vec::new() };
+    let given = |name| {
+        let written = argument(db, *function, args, name)?;
+        let assigned = temporaries.iter().find_map(|stmt| match &stmt.kind {
+            StmtKind::Assign { place, value } if place.kind == written.kind => Some(value),
+            _ => None,
+        });
+        definition(db, assigned.unwrap_or(written))
+    };
+    let is_first_variant =
+        |name| given(name).is_some_and(|it| matches!(it.kind, ExprKind::Construct { variant: 0, .. }));
+    let provider = match function.name(db).as_str() {
+        name if !function.is_prelude(db, name) => return Vec::new(),
+        "openai" if is_first_variant("base_url") => Provider::OpenAi,
+        "openai" => Provider::Compatible,
+        "anthropic" => Provider::Anthropic,
+        "gemini" => Provider::Gemini,
+        "ollama" => Provider::Ollama,
+        _ => {
+            let members = match given("models").map(|models| &models.kind) {
+                Some(ExprKind::Collection(members)) => members.iter().collect(),
+                _ => Vec::from_iter(given("unnamed")),
+            };
+            return members
+                .into_iter()
+                .flat_map(|member| with_stack(|| strict_providers(db, member, steps)))
+                .collect();
+        }
+    };
+    Vec::from_iter(is_first_variant("schema").then_some(provider))
+}
+
+pub(super) fn unhandled_exhaustion(context: &mut Context) -> Vec<Problem> {
+    let db = context.db;
+    let handles = |item: ItemId| {
+        item.kind(db) == ItemKind::Handler
+            && defs::handler_def(db, item).event.is_prelude(db, "RepairExhausted")
+    };
+    let first =
+        context.targets().find(|target| target.asks_model()).filter(|_| !context.items().any(handles));
+    Vec::from_iter(first.map(|target| {
+        Problem::warning("unhandled-repair-exhausted", target.loc, "nothing handles `RepairExhausted`")
+            .with_note(
+                "it is sent whenever a repair loop ends with defects left, here or at any other model call",
+            )
+            .with_remedy(
+                "add `on RepairExhausted as e:`, and log `e.error.report()` or hand the case to a person",
+            )
+    }))
+}
