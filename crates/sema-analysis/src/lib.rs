@@ -18,6 +18,7 @@ mod db;
 pub mod defs;
 pub mod describe;
 mod effect;
+pub mod effects;
 mod instances;
 pub mod items;
 pub mod lints;
@@ -27,6 +28,7 @@ pub mod scope;
 mod stdlib;
 pub mod suggest;
 pub mod tree;
+pub mod trust;
 mod ty;
 mod walk;
 

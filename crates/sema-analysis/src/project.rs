@@ -61,7 +61,8 @@ pub(crate) fn sort_reports(files: &[File], reports: &mut Vec<Report>) {
 /// A pass over files whose types check.
 type Pass = fn(&dyn Db, &[File]) -> Vec<Problem>;
 
-const PASSES: &[Pass] = &[instances::problems, crate::describe::problems];
+const PASSES: &[Pass] =
+    &[instances::problems, crate::describe::problems, crate::effects::problems, crate::trust::problems];
 
 #[derive(Default)]
 struct ImportWalk {

@@ -1,0 +1,117 @@
+//! What the values of a type can have inside them.
+
+use super::Set;
+use crate::{Db, EffectSet, ItemId, ItemKind, Ty, defs};
+
+/// What a type holds at any depth, through the fields of structs and the results of functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Holds {
+    pub function: bool,
+    pub result: bool,
+    /// A struct with a `semantics` clause.
+    pub judged: bool,
+}
+
+impl Holds {
+    /// A type parameter may stand for a function or a `Result`. Whether it is judged is left to the caller.
+    pub fn of(db: &dyn Db, ty: &Ty) -> Holds {
+        let mut holds = Holds::default();
+        each_part(ty, &mut |part| match part {
+            Ty::Param(..) => holds.add(Holds { function: true, result: true, judged: false }),
+            _ => holds.add(declaration(part).map_or(Holds::directly(part), |item| declared(db, item))),
+        });
+        holds
+    }
+
+    fn directly(ty: &Ty) -> Holds {
+        Holds { function: matches!(ty, Ty::Function(_)), result: matches!(ty, Ty::Result(..)), judged: false }
+    }
+
+    fn add(&mut self, other: Holds) {
+        self.function |= other.function;
+        self.result |= other.result;
+        self.judged |= other.judged;
+    }
+}
+
+/// Visits the type and each one that is spelled inside it.
+pub(crate) fn each_part(ty: &Ty, visit: &mut impl FnMut(&Ty)) {
+    visit(ty);
+    ty.parts().for_each(|part| each_part(part, visit));
+}
+
+fn declaration(ty: &Ty) -> Option<ItemId> {
+    if let Ty::Struct(item, _) | Ty::Enum(item, _) | Ty::Alias(item, _) = ty { Some(*item) } else { None }
+}
+
+/// What a declaration holds whatever its type arguments are. Types may be recursive, so it walks them itself.
+#[salsa::tracked(returns(copy))]
+fn declared(db: &dyn Db, root: ItemId) -> Holds {
+    let (mut holds, mut items, mut next) = (Holds::default(), Set::from_iter([root]), 0);
+    while let Some(&item) = items.get_index(next) {
+        let types: Vec<&Ty> = match item.kind(db) {
+            ItemKind::Struct => {
+                let def = defs::struct_def(db, item);
+                holds.judged |= def.clauses.iter().any(|clause| clause.judged.is_some());
+                def.fields.iter().map(|field| &field.ty).collect()
+            }
+            ItemKind::Enum => {
+                let fields = defs::enum_def(db, item).variants.iter().flat_map(|variant| &variant.fields);
+                fields.map(|field| &field.ty).collect()
+            }
+            _ => vec![&defs::alias_def(db, item).base],
+        };
+        for ty in types {
+            each_part(ty, &mut |part| {
+                holds.add(Holds::directly(part));
+                items.extend(declaration(part));
+            });
+        }
+        next += 1;
+    }
+    holds
+}
+
+/// What a type, as it is spelled, says about the functions in its values. Those in the fields of a struct do
+/// not count, since each field's own type speaks for them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Promise {
+    /// The union of its rows.
+    pub row: EffectSet,
+    /// It has a function type with a row.
+    pub written: bool,
+    /// It has a function type with no row.
+    pub unwritten: bool,
+    /// It has a type parameter, about which it promises nothing.
+    pub open: bool,
+}
+
+impl Promise {
+    pub fn of(db: &dyn Db, ty: &Ty) -> Promise {
+        let mut promise = Promise::default();
+        promise.add(db, ty);
+        promise
+    }
+
+    fn add(&mut self, db: &dyn Db, ty: &Ty) {
+        match ty {
+            Ty::Param(..) => self.open = true,
+            Ty::Alias(..) => self.add(db, &ty.base(db)),
+            Ty::Function(function) => {
+                self.written |= function.effects.is_some();
+                self.unwritten |= function.effects.is_none();
+                let inner = Promise::of(db, &function.result).row;
+                self.row = self.row.union(inner).union(function.effects.unwrap_or_default());
+            }
+            _ => ty.parts().for_each(|part| self.add(db, part)),
+        }
+    }
+
+    pub fn has_function(self) -> bool {
+        self.written || self.unwritten
+    }
+
+    pub fn may_have_function(self) -> bool {
+        self.has_function() || self.open
+    }
+}
