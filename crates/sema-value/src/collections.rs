@@ -4,9 +4,6 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
-use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
-
 use crate::{Value, deeper};
 
 /// The fields of a struct, tuple or variant, in declaration order.
@@ -60,61 +57,46 @@ fn can_nest(value: &Value) -> bool {
     matches!(value, Variant(..) | Record(_) | List(_) | Dict(_) | Set(_) | Closure(_))
 }
 
-macro_rules! growable {
-    ($(#[$doc:meta])* $name:ident: $inner:ty, $item:ty) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default)]
-        pub struct $name(Rc<$inner>);
+#[derive(Clone, Debug, Default)]
+pub struct List(Rc<Vec<Value>>);
 
-        impl $name {
-            #[inline]
-            pub fn new(contents: $inner) -> $name {
-                $name(Rc::new(contents))
-            }
+impl List {
+    #[inline]
+    pub fn new(items: Vec<Value>) -> List {
+        List(Rc::new(items))
+    }
 
-            #[inline]
-            pub fn make_mut(&mut self) -> &mut $inner {
-                Rc::make_mut(&mut self.0)
-            }
+    #[inline]
+    pub fn make_mut(&mut self) -> &mut Vec<Value> {
+        Rc::make_mut(&mut self.0)
+    }
 
-            /// The contents, moved out if no other value holds them.
-            pub fn into_inner(mut self) -> $inner {
-                std::mem::take(self.make_mut())
-            }
-        }
-
-        impl Deref for $name {
-            type Target = $inner;
-
-            #[inline]
-            fn deref(&self) -> &$inner {
-                &self.0
-            }
-        }
-
-        impl FromIterator<$item> for $name {
-            fn from_iter<I: IntoIterator<Item = $item>>(items: I) -> $name {
-                $name::new(items.into_iter().collect())
-            }
-        }
-
-        impl Drop for $name {
-            #[inline]
-            fn drop(&mut self) {
-                if let Some(contents) = Rc::get_mut(&mut self.0) {
-                    deeper(|| contents.clear());
-                }
-            }
-        }
-    };
+    /// The items, moved out if no other value holds them.
+    pub fn into_inner(mut self) -> Vec<Value> {
+        std::mem::take(self.make_mut())
+    }
 }
 
-growable!(List: Vec<Value>, Value);
-growable!(
-    /// Entries in insertion order.
-    Dict: IndexMap<Value, Value, RandomState>, (Value, Value)
-);
-growable!(
-    /// Members in insertion order.
-    Set: IndexSet<Value, RandomState>, Value
-);
+impl Deref for List {
+    type Target = Vec<Value>;
+
+    #[inline]
+    fn deref(&self) -> &Vec<Value> {
+        &self.0
+    }
+}
+
+impl FromIterator<Value> for List {
+    fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> List {
+        List::new(items.into_iter().collect())
+    }
+}
+
+impl Drop for List {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(items) = Rc::get_mut(&mut self.0) {
+            deeper(|| items.clear());
+        }
+    }
+}

@@ -8,10 +8,11 @@ mod compare;
 mod json;
 mod json_text;
 mod message;
+mod tables;
 mod time;
 mod value;
 
-pub use collections::{Dict, List, Record, Set};
+pub use collections::{List, Record};
 pub use ecow::EcoString as Str;
 pub use jiff::SignedDuration as Duration;
 pub use jiff::civil::Date;
@@ -19,6 +20,7 @@ pub use json::{Json, JsonArray, JsonObject};
 pub use json_text::write_json_string;
 pub use message::{Message, Role};
 pub use rust_decimal::Decimal;
+pub use tables::{Dict, Set};
 pub use time::DateTime;
 pub use value::{Closure, Media, Value};
 

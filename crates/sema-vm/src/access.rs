@@ -51,9 +51,7 @@ pub(crate) fn item(container: &Value, index: i64) -> Result<&Value, Trap> {
     fn other(container: &Value, index: i64) -> Result<&Value, Trap> {
         match container {
             Value::List(items) => Ok(&items[position(index, items.len(), "a list")?]),
-            Value::Dict(entries) => {
-                entries.get_index(index as usize).map(|entry| entry.1).ok_or_else(Trap::wrong_type)
-            }
+            Value::Dict(entries) => entries.at(index as usize).ok_or_else(Trap::wrong_type),
             _ => Err(Trap::wrong_type()),
         }
     }
@@ -67,8 +65,7 @@ pub(crate) fn item(container: &Value, index: i64) -> Result<&Value, Trap> {
 pub(crate) fn item_mut(container: &mut Value, index: i64) -> Result<&mut Value, Trap> {
     #[inline(never)]
     fn entry(container: &mut Value, position: usize) -> Result<&mut Value, Trap> {
-        let entry = dict_mut(container)?.make_mut().get_index_mut(position);
-        entry.map(|entry| entry.1).ok_or_else(Trap::wrong_type)
+        dict_mut(container)?.at_mut(position).ok_or_else(Trap::wrong_type)
     }
     let Value::List(items) = container else { return entry(container, index as usize) };
     let items = items.make_mut();
@@ -122,7 +119,7 @@ pub(crate) fn tag(value: &Value) -> Result<u32, Trap> {
 
 #[inline(never)]
 pub(crate) fn find(dict: &Value, key: &Value) -> Result<Option<usize>, Trap> {
-    Ok(dict.as_dict().ok_or_else(Trap::wrong_type)?.get_index_of(key))
+    Ok(dict.as_dict().ok_or_else(Trap::wrong_type)?.find(key))
 }
 
 #[inline(never)]
@@ -132,7 +129,7 @@ pub(crate) fn lookup(dict: &Value, key: &Value) -> Result<Value, Trap> {
 
 #[inline(never)]
 pub(crate) fn insert(dict: &mut Value, key: Value, value: Value) -> Result<(), Trap> {
-    let entries = dict_mut(dict)?.make_mut();
+    let entries = dict_mut(dict)?;
     check_items(entries.len() + 1)?;
     entries.insert(key, value);
     Ok(())
@@ -144,7 +141,7 @@ pub(crate) fn push(container: &mut Value, item: Value) -> Result<(), Trap> {
     fn add(container: &mut Value, member: Value) -> Result<(), Trap> {
         let Value::Set(members) = container else { return Err(Trap::wrong_type()) };
         check_items(members.len() + 1)?;
-        members.make_mut().insert(member);
+        members.insert(member);
         Ok(())
     }
     let Value::List(items) = container else { return add(container, item) };
