@@ -1,8 +1,10 @@
-//! The matrix kernel for x86 processors with AVX2. docs/engine.md has what it gains over the portable one.
+//! The kernels for x86 processors with AVX2. docs/engine.md has what they gain over the portable ones.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
+use std::mem::transmute;
 
+use super::attention::Vectors;
 use super::matrix::{BLOCK, BLOCK_BYTES, Block, pairs};
 use super::{LANES, Lanes};
 
@@ -46,13 +48,28 @@ impl Avx2 {
     }
 }
 
+/// Left to itself the compiler keeps these sums in memory, which makes attention several times slower.
+impl Vectors for Avx2 {
+    #[inline(always)]
+    fn scaled_add(self, sums: Lanes, vector: &Lanes, factor: f32) -> Lanes {
+        // SAFETY: `self` exists only where the feature was detected, and both types are 16 floats.
+        unsafe {
+            let [sums, vector] = transmute::<[Lanes; 2], [[__m256; 2]; 2]>([sums, *vector]);
+            let factor = _mm256_set1_ps(factor);
+            let low = _mm256_add_ps(sums[0], _mm256_mul_ps(vector[0], factor));
+            let high = _mm256_add_ps(sums[1], _mm256_mul_ps(vector[1], factor));
+            transmute::<[__m256; 2], Lanes>([low, high])
+        }
+    }
+}
+
 /// An address that is only ever a hint, so it may lie outside the weights.
 struct Prefetch {
     at: *const i8,
     step: usize,
 }
 
-/// Multiplies the first `ROWS` rows by a panel.
+/// Multiplies the first `ROWS` rows by a panel. A closure in here would not be inlined.
 #[target_feature(enable = "avx2,f16c")]
 fn tile<const ROWS: usize>(
     panel: &[Block],
@@ -60,25 +77,20 @@ fn tile<const ROWS: usize>(
     tiles: &mut [Lanes],
     ahead: &mut Prefetch,
 ) {
-    let rows: [_; ROWS] = std::array::from_fn(|row| &values[row * panel.len()..][..panel.len()]);
     let mut totals = [[_mm256_setzero_ps(); 2]; ROWS];
     let Prefetch { mut at, step } = *ahead;
     for (index, block) in panel.iter().enumerate() {
+        let mut inputs = [&[0; BLOCK]; ROWS];
+        for row in 0..ROWS {
+            inputs[row] = &values[row * panel.len() + index];
+        }
         let mut sums = [[_mm256_setzero_si256(); 2]; ROWS];
-        for (pair, weights) in pairs(block).iter().enumerate() {
-            if pair % 2 == 0 {
-                _mm_prefetch::<_MM_HINT_T1>(at);
-                at = at.wrapping_add(step);
-            }
-            let (low, high) = halves(weights);
-            let weights = [_mm256_cvtepi8_epi16(low), _mm256_cvtepi8_epi16(high)];
-            for row in 0..ROWS {
-                let both = broadcast(&rows[row][index].as_chunks().0[pair]);
-                for half in 0..2 {
-                    sums[row][half] =
-                        pin(_mm256_add_epi32(sums[row][half], _mm256_madd_epi16(weights[half], both)));
-                }
-            }
+        // A cache line of weights at a time.
+        for (line, weights) in pairs(block).as_chunks::<2>().0.iter().enumerate() {
+            _mm_prefetch::<_MM_HINT_T1>(at);
+            at = at.wrapping_add(step);
+            multiply_add(&mut sums, &weights[0], inputs, 2 * line);
+            multiply_add(&mut sums, &weights[1], inputs, 2 * line + 1);
         }
         let (low, high) = halves(&block.as_chunks().0[0]);
         let scales = [_mm256_cvtph_ps(low), _mm256_cvtph_ps(high)];
@@ -92,7 +104,27 @@ fn tile<const ROWS: usize>(
     ahead.at = at;
     for (tile, total) in tiles.iter_mut().zip(totals) {
         // SAFETY: both types are 16 floats.
-        *tile = unsafe { std::mem::transmute::<[__m256; 2], [f32; LANES]>(total) };
+        *tile = unsafe { transmute::<[__m256; 2], [f32; LANES]>(total) };
+    }
+}
+
+/// Adds one pair of inputs of each row, times its 16 pairs of weights.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn multiply_add<const ROWS: usize>(
+    sums: &mut [[__m256i; 2]; ROWS],
+    weights: &[u8; 32],
+    inputs: [&[i16; BLOCK]; ROWS],
+    pair: usize,
+) {
+    let (low, high) = halves(weights);
+    let weights = [_mm256_cvtepi8_epi16(low), _mm256_cvtepi8_epi16(high)];
+    for row in 0..ROWS {
+        // SAFETY: both types are 4 bytes, and any bits are valid for either.
+        let both = _mm256_set1_epi32(unsafe { transmute::<[i16; 2], i32>(inputs[row].as_chunks().0[pair]) });
+        for half in 0..2 {
+            sums[row][half] = pin(_mm256_add_epi32(sums[row][half], _mm256_madd_epi16(weights[half], both)));
+        }
     }
 }
 
@@ -108,13 +140,6 @@ fn pin(mut sum: __m256i) -> __m256i {
 #[inline(always)]
 fn halves(bytes: &[u8; 32]) -> (__m128i, __m128i) {
     // SAFETY: both types are 32 bytes, and any bits are valid for either.
-    let [low, high] = unsafe { std::mem::transmute::<[u8; 32], [__m128i; 2]>(*bytes) };
+    let [low, high] = unsafe { transmute::<[u8; 32], [__m128i; 2]>(*bytes) };
     (low, high)
-}
-
-#[target_feature(enable = "avx2")]
-#[inline]
-fn broadcast(pair: &[i16; 2]) -> __m256i {
-    // SAFETY: both types are 4 bytes, and any bits are valid for either.
-    _mm256_set1_epi32(unsafe { std::mem::transmute::<[i16; 2], i32>(*pair) })
 }
