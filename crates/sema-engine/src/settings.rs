@@ -14,7 +14,7 @@ pub struct Settings {
     /// One folder for downloads and quantized weights. By default downloads go to the standard Hugging Face
     /// cache, and quantized weights under `SEMA_CACHE`, or else `sema/` in the user's cache folder.
     pub cache: Option<PathBuf>,
-    /// The hub's address, in place of `HF_ENDPOINT` or the public hub.
+    /// The hub's address, whatever `HF_ENDPOINT` and `HF_HUB_OFFLINE` say.
     pub hub: Option<String>,
     /// Never downloads, as when `HF_HUB_OFFLINE` is set.
     pub offline: bool,
@@ -57,7 +57,7 @@ impl Settings {
 
     pub(crate) fn is_offline(&self) -> bool {
         let is_true = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
-        self.offline || variable("HF_HUB_OFFLINE").is_some_and(is_true)
+        self.offline || (self.hub.is_none() && variable("HF_HUB_OFFLINE").is_some_and(is_true))
     }
 
     /// How long a download may stand still.

@@ -1,0 +1,8 @@
+//! Tests named `real_…` download real models, and run with `cargo test -- --ignored real_`. The rest use a tiny
+//! network with random weights.
+
+mod generation;
+mod hub;
+mod loading;
+mod real;
+mod tiny;
