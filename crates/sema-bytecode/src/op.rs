@@ -160,7 +160,7 @@ instructions! {
     PushS { container: Place, src: S, kind: Scalar }
     /// `dict[key] = src`.
     Insert { dict: Place, key: Give, src: Give }
-    /// `+=` on a string or a list.
+    /// `+=` on a string or a list, and `|=` on a set.
     Extend { container: Place, src: Give }
 }
 

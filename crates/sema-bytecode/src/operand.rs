@@ -151,7 +151,6 @@ pub enum Operation {
     Slice,
     /// A `JsonValue`, and a key or an index.
     IndexJson,
-    Union,
     Intersection,
     Difference,
     SymmetricDifference,

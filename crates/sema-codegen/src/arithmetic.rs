@@ -27,9 +27,8 @@ impl<'db> Builder<'_, 'db> {
                     this.calculate(dst, op, &ty, a, b);
                 });
             }
-            (_, Ty::Str | Ty::List(_), BinaryOp::Add) => return self.concatenate(dst, left, right),
+            _ if extends(&ty, op) => return self.concatenate(dst, left, right),
             (_, Ty::Str | Ty::List(_), _) => Operation::Repeat,
-            (_, Ty::Set(_), BinaryOp::BitOr) => Operation::Union,
             (_, Ty::Set(_), BinaryOp::BitAnd) => Operation::Intersection,
             (_, Ty::Set(_), BinaryOp::BitXor) => Operation::SymmetricDifference,
             (_, Ty::Set(_), _) => Operation::Difference,
@@ -153,6 +152,11 @@ impl<'db> Builder<'_, 'db> {
             });
         });
     }
+}
+
+/// Whether the operator adds its right side to the end of its left one.
+pub(crate) fn extends(ty: &Ty, op: BinaryOp) -> bool {
+    matches!((ty, op), (Ty::Str | Ty::List(_), BinaryOp::Add) | (Ty::Set(_), BinaryOp::BitOr))
 }
 
 fn holds(wide: IntType, narrow: IntType) -> bool {

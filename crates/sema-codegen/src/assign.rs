@@ -4,6 +4,7 @@ use sema_analysis::tree::{BinaryOp, Conversion, Expr, ExprKind, LocalId};
 use sema_analysis::{Ty, with_stack};
 use sema_bytecode::{Bank, Hop, Op, Place, V};
 
+use crate::arithmetic::extends;
 use crate::builder::{Builder, Reg};
 
 /// The way from a variable to a part of it, with every index evaluated.
@@ -62,8 +63,8 @@ impl<'db> Builder<'_, 'db> {
     fn update(&mut self, place: &'db Expr, value: &'db Expr) -> bool {
         let ExprKind::Binary(op, left, right) = &value.kind else { return false };
         let ty = self.base(value);
-        if let (Ty::Str | Ty::List(_), BinaryOp::Add) = (&ty, op) {
-            return self.append(place, value);
+        if extends(&ty, *op) {
+            return self.append(place, *op, value);
         }
         let is_part = matches!(place.kind, ExprKind::Field(..) | ExprKind::Index(..));
         let Bank::Scalar(kind) = self.bank(&ty) else { return false };
@@ -81,9 +82,11 @@ impl<'db> Builder<'_, 'db> {
         true
     }
 
-    fn append(&mut self, place: &'db Expr, value: &'db Expr) -> bool {
+    fn append(&mut self, place: &'db Expr, op: BinaryOp, value: &'db Expr) -> bool {
         let (mut first, mut suffixes) = (value, Vec::new());
-        while let ExprKind::Binary(BinaryOp::Add, left, right) = &first.kind {
+        while let ExprKind::Binary(inner, left, right) = &first.kind
+            && *inner == op
+        {
             suffixes.push(&**right);
             first = left;
         }

@@ -23,11 +23,12 @@ pub(crate) enum Exit {
     Trap(Trap),
 }
 
-/// Runs until `fuel` jumps and calls are made, or there is another reason to stop. `fuel` is not zero.
-pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, fuel: &mut u32) -> Exit {
+/// Runs until `tank` jumps and calls are made, or there is another reason to stop. `tank` is not zero.
+pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
     let code = &vm.program().code;
     let (ops, functions) = (code.ops(), code.functions());
     let max_callers = MAX_DEPTH.saturating_sub(stack.outer_depth + 1);
+    let mut fuel = *tank;
     let mut pc = stack.current.pc as usize;
     let mut s = Window::new(&mut stack.scalars, stack.current.scalars);
     let mut v = Window::new(&mut stack.values, stack.current.values);
@@ -44,8 +45,8 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, fuel: &mut u32) -> Exit {
         macro_rules! jump {
             ($to:expr) => {{
                 pc = $to as usize;
-                *fuel -= 1;
-                if *fuel == 0 {
+                fuel -= 1;
+                if fuel == 0 {
                     break 'run Exit::OutOfFuel;
                 }
             }};
@@ -240,15 +241,15 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, fuel: &mut u32) -> Exit {
                 let result = v.give(src);
                 let Some(caller) = stack.callers.pop() else { break Exit::Value(result) };
                 pc = caller.pc as usize;
+                overwrite(&mut stack.values[caller.values as usize + usize::from(caller.result)], result);
                 switch_to!(caller.scalars, caller.values);
-                overwrite(v.result(caller.result), result);
             }
             Op::ReturnS { src } => {
                 let result = s[src];
                 let Some(caller) = stack.callers.pop() else { break Exit::Scalar(result) };
                 pc = caller.pc as usize;
+                stack.scalars[caller.scalars as usize + usize::from(caller.result)] = result;
                 switch_to!(caller.scalars, caller.values);
-                *s.result(caller.result) = result;
             }
             Op::Fault { message } => break Exit::Trap(Trap::new(attempt!(access::text(&v[message])))),
             Op::Constant { dst, constant, to } => {
@@ -350,7 +351,7 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, fuel: &mut u32) -> Exit {
             }
         }
     };
-    stack.current.pc = pc as u32;
+    (stack.current.pc, *tank) = (pc as u32, fuel);
     exit
 }
 

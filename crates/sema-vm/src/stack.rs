@@ -90,12 +90,6 @@ impl<'a, T> Window<'a, T> {
         Window(&mut bank[base as usize..])
     }
 
-    /// The register that waits for a call's result.
-    #[inline(always)]
-    pub(crate) fn result(&mut self, register: u16) -> &mut T {
-        &mut self.0[usize::from(register)]
-    }
-
     #[inline(always)]
     fn get(&self, register: u16) -> &T {
         &self.0[usize::from(register)]

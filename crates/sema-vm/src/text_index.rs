@@ -1,5 +1,5 @@
 //! Strings are UTF-8 but are measured and indexed by character. Remembering the length of the last few long
-//! ones, and the last place visited in each, keeps `while i < len(text)` and `text[i]` linear.
+//! ones, and where some of their characters start, keeps `while i < len(text)` and `text[i]` linear.
 
 use std::cell::RefCell;
 
@@ -7,7 +7,9 @@ use sema_value::Str;
 
 /// A string up to this many bytes is quicker to scan than to look up.
 const SHORT: usize = 48;
-const REMEMBERED: usize = 4;
+const REMEMBERED: usize = 8;
+/// How many characters lie between two marks.
+const STRIDE: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct TextIndex(RefCell<Vec<Entry>>);
@@ -16,9 +18,8 @@ struct Entry {
     /// Holding the string keeps it from changing, so its address tells it apart.
     text: Str,
     length: usize,
-    /// One place in it, in characters and in bytes.
-    character: usize,
-    byte: usize,
+    /// The byte at which every `STRIDE`th character starts, as far as anyone has asked.
+    marks: Vec<usize>,
 }
 
 impl TextIndex {
@@ -53,7 +54,7 @@ impl TextIndex {
         let mut entries = self.0.borrow_mut();
         let at = entries.iter().position(|entry| entry.is(text)).unwrap_or_else(|| {
             entries.truncate(REMEMBERED - 1);
-            entries.push(Entry { text: text.clone(), length: count(text), character: 0, byte: 0 });
+            entries.push(Entry { text: text.clone(), length: count(text), marks: Vec::new() });
             entries.len() - 1
         });
         // The one used longest ago ends up last, and is the next to go.
@@ -73,21 +74,12 @@ impl Entry {
         if self.length == self.text.len() {
             return character;
         }
-        let distance = character.abs_diff(self.character);
-        // A glance at either end leaves the remembered place alone.
-        if character < distance.min(SHORT) {
-            return forward(&self.text, character);
+        let mark = character / STRIDE;
+        while self.marks.len() <= mark {
+            let next = self.marks.last().map_or(0, |last| last + forward(&self.text[*last..], STRIDE));
+            self.marks.push(next);
         }
-        if self.length - character < distance.min(SHORT) {
-            return backward(&self.text, self.length - character);
-        }
-        self.byte = if character >= self.character {
-            self.byte + forward(&self.text[self.byte..], distance)
-        } else {
-            backward(&self.text[..self.byte], distance)
-        };
-        self.character = character;
-        self.byte
+        self.marks[mark] + forward(&self.text[self.marks[mark]..], character % STRIDE)
     }
 }
 
@@ -97,8 +89,4 @@ fn count(text: &str) -> usize {
 
 fn forward(text: &str, characters: usize) -> usize {
     text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at)
-}
-
-fn backward(text: &str, characters: usize) -> usize {
-    text.char_indices().rev().take(characters).last().map_or(text.len(), |(at, _)| at)
 }

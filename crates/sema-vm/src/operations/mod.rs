@@ -32,7 +32,7 @@ pub(crate) fn operate(texts: &TextIndex, operation: Operation, args: &mut [Value
             sequences::slice(texts, &sequence, start.as_int(), next().as_int(), next().as_int())
         }
         (IndexJson, Value::Json(json), key) => index_json(&json, &key).cloned().map(Value::json),
-        (_, Value::Set(a), Value::Set(b)) => combine(operation, a, &b).map(Value::Set),
+        (_, Value::Set(a), Value::Set(b)) => combine(operation, &a, &b).map(Value::Set),
         (ToList, collection, _) => sequences::to_list(&collection),
         (ToDecimal, number, _) => decimal::from_number(&number).map(Value::Decimal),
         (FromDecimal(ty), Value::Decimal(number), _) => decimal::to_number(number, ty),
@@ -49,13 +49,8 @@ pub(crate) fn arithmetic(operation: Arithmetic, a: &Value, b: &Value) -> Result<
     }
 }
 
-fn combine(operation: Operation, mut a: Set, b: &Set) -> Result<Set, Trap> {
+fn combine(operation: Operation, a: &Set, b: &Set) -> Result<Set, Trap> {
     match operation {
-        Operation::Union => {
-            a.make_mut().extend(b.iter().cloned());
-            check_items(a.len())?;
-            Ok(a)
-        }
         Operation::Intersection => Ok(a.intersection(&**b).cloned().collect()),
         Operation::Difference => Ok(a.difference(&**b).cloned().collect()),
         Operation::SymmetricDifference => Ok(a.symmetric_difference(&**b).cloned().collect()),

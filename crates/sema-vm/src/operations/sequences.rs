@@ -57,6 +57,10 @@ pub(crate) fn extend(texts: &TextIndex, container: &mut Value, more: Value) -> R
             reserve(items, more.len())?;
             items.extend_from_slice(&more);
         }
+        (Value::Set(members), Value::Set(more)) => {
+            check_items(members.len() + more.len())?;
+            members.extend(more.iter().cloned());
+        }
         _ => return Err(Trap::wrong_type()),
     }
     Ok(())
