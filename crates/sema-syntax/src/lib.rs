@@ -37,8 +37,27 @@ pub struct Parsed {
 #[derive(Debug, Default)]
 pub struct Concrete {
     pub tokens: lexer::Tokens,
-    /// The sorted offsets of the words that could be names but are keywords, where a bracket or a sign may follow.
-    pub keywords: Vec<u32>,
+    pub roles: Roles,
+}
+
+/// What the parser made of tokens that can be read in two ways.
+#[derive(Debug, Default)]
+pub struct Roles {
+    keywords: Vec<u32>,
+    inline_bodies: Vec<usize>,
+}
+
+impl Roles {
+    /// Whether the word at `span` could be a name, but is a keyword that an expression or a type may follow.
+    pub fn is_keyword(&self, span: Span) -> bool {
+        self.keywords.binary_search(&span.start).is_ok()
+    }
+
+    /// The token at which a body starts on the line of its header, if these tokens have one.
+    pub fn inline_body(&self, tokens: &std::ops::Range<usize>) -> Option<usize> {
+        let next = self.inline_bodies.get(self.inline_bodies.partition_point(|start| *start < tokens.start));
+        next.copied().filter(|start| tokens.contains(start))
+    }
 }
 
 /// Parses one source file.
@@ -58,7 +77,6 @@ pub fn parse_concrete(text: &str) -> (Parsed, Concrete) {
     }
     let mut diagnostics = Vec::new();
     let tokens = lexer::lex(text, &mut diagnostics);
-    let (module, mut keywords) = parser::parse(text, &tokens, &mut diagnostics);
-    keywords.sort_unstable();
-    (Parsed { module, diagnostics: limits::cap(diagnostics) }, Concrete { tokens, keywords })
+    let (module, roles) = parser::parse(text, &tokens, &mut diagnostics);
+    (Parsed { module, diagnostics: limits::cap(diagnostics) }, Concrete { tokens, roles })
 }

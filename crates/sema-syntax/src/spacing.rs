@@ -34,13 +34,16 @@ pub fn pieces(kinds: &[Kind], spans: &[Span], is_keyword: impl Fn(Span) -> bool)
     let has_settings = pieces.first().is_some_and(|first| {
         matches!(first.kind, Kind::Repair | Kind::Budget | Kind::Monitor) && is_keyword(first.span)
     });
+    let declares = matches!(
+        kinds,
+        [Kind::Def, ..] | [_, Kind::Def, ..] | [Kind::Extend | Kind::Struct | Kind::Enum, Kind::Name, ..]
+    );
     for piece in &mut pieces {
         let kind = piece.kind;
         let (glued_before, glued_after) = match kind {
             Kind::LParen => (after_operand || previous == Kind::Def, true),
             Kind::LBracket => (after_operand, true),
             Kind::LBrace | Kind::Bang | Kind::Tilde => (false, true),
-            // `1 .abs()` would read as a float without its space only if a digit followed, and none can.
             Kind::Dot => (true, true),
             Kind::Comma | Kind::Semicolon | Kind::Question => (true, false),
             Kind::Colon => {
@@ -56,7 +59,7 @@ pub fn pieces(kinds: &[Kind], spans: &[Span], is_keyword: impl Fn(Span) -> bool)
         match kind {
             _ if kind.opens() => {
                 // The colons among the generic parameters of a declaration are not those of a slice.
-                let annotated = kind == Kind::LBracket && outer.is_empty() && level.annotated_brackets(kinds);
+                let annotated = kind == Kind::LBracket && outer.is_empty() && declares;
                 outer.push(std::mem::replace(
                     &mut level,
                     Level { opener: Some(kind), annotated, open_lambdas: 0 },
@@ -75,18 +78,6 @@ pub fn pieces(kinds: &[Kind], spans: &[Span], is_keyword: impl Fn(Span) -> bool)
         previous = kind;
     }
     pieces
-}
-
-impl Level {
-    fn annotated_brackets(&self, line: &[Kind]) -> bool {
-        !self.annotated
-            && matches!(
-                line,
-                [Kind::Def, ..]
-                    | [_, Kind::Def, ..]
-                    | [Kind::Extend | Kind::Struct | Kind::Enum, Kind::Name, ..]
-            )
-    }
 }
 
 fn join_f_strings(kinds: &[Kind], spans: &[Span]) -> Vec<Piece> {

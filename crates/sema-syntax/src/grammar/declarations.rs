@@ -2,7 +2,7 @@
 
 use chumsky::prelude::*;
 
-use super::exprs::predicate;
+use super::exprs::{assigned, exprs, predicate};
 use super::rules::*;
 use super::strings::text;
 use super::types::{effect_row, labelled};
@@ -199,12 +199,11 @@ fn signature<'t>(
 }
 
 fn constant<'t>(expr: &Rule<'t, Expr>, ty: &Rule<'t, TypeExpr>) -> Rule<'t, Const> {
-    let broken = any().repeated().map_with(|(), read| Expr { kind: ExprKind::Error, span: read.here() });
     any()
         .then(name())
         .then(maybe(Kind::Colon).ignore_then(ty.clone()).or_not())
         .then_ignore(just(Kind::Eq))
-        .then(super::exprs::exprs(expr).recover_with(via_parser(broken)))
+        .then(assigned(&exprs(expr)))
         .map(|(((keyword, name), ty), value)| Const { is_model: keyword == Kind::Model, name, ty, value })
         .boxed()
 }

@@ -61,6 +61,12 @@ pub(super) fn exprs<'t>(expr: &Rule<'t, Expr>) -> Rule<'t, Expr> {
     one_or_tuple(expr.clone(), |items, span| Expr { kind: ExprKind::Tuple(items), span })
 }
 
+/// What follows an `=`. If it cannot be read it becomes an error, and the name before the `=` is still declared.
+pub(super) fn assigned<'t>(values: &Rule<'t, Expr>) -> Rule<'t, Expr> {
+    let broken = any().repeated().map_with(|(), read| node(ExprKind::Error, read));
+    values.clone().then_ignore(end().or(maybe(Kind::Eq).rewind())).recover_with(via_parser(broken)).boxed()
+}
+
 pub(super) fn predicate<'t>(expr: &Rule<'t, Expr>) -> Rule<'t, Predicate> {
     let with_text = expr.clone().map_with(|expr, read| {
         let (kinds, tokens) = (read.slice(), read.span().into_range());

@@ -2,7 +2,7 @@
 
 use chumsky::prelude::*;
 
-use super::exprs::{args, binary_op, exprs, predicate};
+use super::exprs::{args, assigned, binary_op, exprs, predicate};
 use super::rules::*;
 use super::{Thing, patterns};
 use crate::ast::{
@@ -58,9 +58,7 @@ enum Rest {
 }
 
 fn simple<'t>(values: &Rule<'t, Expr>, ty: &Rule<'t, TypeExpr>) -> Rule<'t, (StmtKind, Vec<Expr>)> {
-    // `x = ` keeps its target, for the editor.
-    let broken = any().repeated().map_with(|(), read| Expr { kind: ExprKind::Error, span: read.here() });
-    let value = values.clone().recover_with(via_parser(broken)).boxed();
+    let value = assigned(values);
     let update = maybe(Kind::OpEq).map_with(|(), read| update_op(read.text())).then(value.clone());
     let typed = maybe(Kind::Colon).ignore_then(ty.clone()).then_ignore(just(Kind::Eq)).then(value.clone());
     let rest = choice((

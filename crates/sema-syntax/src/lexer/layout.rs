@@ -17,8 +17,11 @@ pub(super) fn lay_out(text: &str, tokens: &[Token], diagnostics: &mut Vec<Diagno
     };
     let mut rest = tokens;
     while let Some(first) = rest.first() {
-        layout.check_style(first);
-        let width = layout.width(first);
+        let mut width = layout.width(first);
+        if !layout.check_style(first) && layout.kinds.last() != Some(&Kind::Colon) {
+            // Its width is a guess, so it opens no block that the line above does not ask for.
+            width = layout.blocks.last().map_or(width, |block| block.width.min(width));
+        }
         let (line, taken) = layout.line(rest, width);
         if !line.tokens.is_empty() {
             layout.place(line, width, first.span);
@@ -65,20 +68,22 @@ impl<'a> Layout<'a> {
         self.indentation(token).chars().map(|c| if c == '\t' { tab } else { 1 }).sum()
     }
 
-    fn check_style(&mut self, token: &Token) {
+    /// Whether the line is indented as the file is. Only the first one that is not gets an error.
+    fn check_style(&mut self, token: &Token) -> bool {
         let indentation = self.indentation(token);
-        if indentation.is_empty() || self.is_mixed {
-            return;
+        if indentation.is_empty() {
+            return true;
         }
         let uses_tabs = self.unit.get_or_insert(indentation).starts_with('\t');
-        if indentation.contains(if uses_tabs { ' ' } else { '\t' }) {
-            self.is_mixed = true;
+        let is_odd = indentation.contains(if uses_tabs { ' ' } else { '\t' });
+        if is_odd && !std::mem::replace(&mut self.is_mixed, true) {
             let span = Span::new(token.line_start.unwrap_or(token.span.start), token.span.start);
             let (style, other) = if uses_tabs { ("tabs", "spaces") } else { ("spaces", "a tab") };
             let message = format!("this line is indented with {other}, but the file began with {style}");
             let error = Diagnostic::error("mixed-indentation", span, message);
             self.diagnostics.push(error.with_remedy(format!("indent the whole file with {style}")));
         }
+        !is_odd
     }
 
     /// Reads one logical line, and tells how many tokens it took.

@@ -80,6 +80,9 @@ impl<'a> Scanner<'a> {
                 so_far.trim_end_matches(['e', 'E']).bytes().all(|b| b"0123456789_.".contains(&b));
             let mut rest = self.rest().chars();
             let goes_on = match (rest.next(), rest.next()) {
+                (Some('.'), Some('e' | 'E')) if rest.next().is_some_and(|c| c.is_ascii_digit()) => {
+                    !so_far.contains('.')
+                }
                 (Some('.'), next) => {
                     !so_far.contains(['.', 'e', 'E']) && !next.is_some_and(|c| c == '.' || is_xid_start(c))
                 }

@@ -218,6 +218,9 @@ impl Place<'_> {
             (_, [Kind::FStart, ..]) if self.wants(Thing::Text) => {
                 "this text is fixed at compile time, so it has no holes"
             }
+            ([Kind::Struct | Kind::Enum | Kind::Event | Kind::Policy, Kind::Colon], []) => {
+                "give the declaration a name before the `:`"
+            }
             _ if self.wants(Thing::Text) => "write the text in quotes",
             ([.., Kind::HoleOpen], _) => {
                 "put an expression in the hole, or write `{{` and `}}` for the braces themselves"
@@ -285,6 +288,15 @@ impl Place<'_> {
                         "put an operator between the two, or the arguments of a call in parentheses",
                     ),
                 };
+            }
+            _ if self.wanted.has(Kind::HoleClose) => {
+                "a hole holds one expression; write `{{` and `}}` for the braces themselves"
+            }
+            ([Kind::Case, ..], _) => {
+                "a pattern is a literal, a name, a variant or a tuple; put a condition after it with `if`"
+            }
+            ([Kind::Repair | Kind::Budget | Kind::Monitor, ..], _) => {
+                "a setting is written `name=value`, with commas between"
             }
             _ if self.wanted.end => "remove it, or start a new line before it",
             _ => "add what is missing before it",

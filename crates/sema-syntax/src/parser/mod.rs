@@ -19,16 +19,26 @@ use chumsky::inspector::SimpleState;
 use crate::ast::{Module, Name};
 use crate::grammar::{Grammar, Header, Problem, Rule, State};
 use crate::lexer::{Kind, Line, Tokens};
-use crate::{Diagnostic, MAX_ERRORS, Span};
+use crate::{Diagnostic, MAX_ERRORS, Roles, Span};
 
-/// Returns the tree without its comments, and where names were read as keywords.
-pub(crate) fn parse(text: &str, tokens: &Tokens, diagnostics: &mut Vec<Diagnostic>) -> (Module, Vec<u32>) {
+/// Returns the tree without its comments, and how the tokens were read.
+pub(crate) fn parse(text: &str, tokens: &Tokens, diagnostics: &mut Vec<Diagnostic>) -> (Module, Roles) {
     let grammar = Grammar::new();
     let state = SimpleState(State { text, spans: &[], anchor: 0, keywords: Vec::new() });
-    let mut parser = Parser { text, tokens, grammar: &grammar, state, diagnostics, warnings: Vec::new() };
+    let mut parser = Parser {
+        text,
+        tokens,
+        grammar: &grammar,
+        state,
+        diagnostics,
+        warnings: Vec::new(),
+        inline_bodies: Vec::new(),
+    };
     let module = parser.module();
     parser.diagnostics.append(&mut parser.warnings);
-    (module, parser.state.0.keywords)
+    let mut keywords = parser.state.0.keywords;
+    keywords.sort_unstable();
+    (module, Roles { keywords, inline_bodies: parser.inline_bodies })
 }
 
 struct Parser<'a, 't> {
@@ -39,6 +49,7 @@ struct Parser<'a, 't> {
     /// Only errors, until the end.
     diagnostics: &'a mut Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
+    inline_bodies: Vec<usize>,
 }
 
 /// A logical line, or the part of one that follows a block's colon or a semicolon.
@@ -103,6 +114,7 @@ impl<'t> Parser<'_, 't> {
         let (value, after_colon) = self.run(rule, row).unzip();
         let count = row.kinds.len();
         if let Some(inline @ 1..) = after_colon {
+            self.inline_bodies.push(row.first + count - inline);
             return (value, vec![row.part(count - inline..count)]);
         }
         if row.children.is_empty() && self.diagnostics.len() == errors {

@@ -41,13 +41,17 @@ pub(super) fn is_declaration(kind: Kind) -> bool {
         || matches!(kind, Import | From | Policy | On | Law | Test | Extend)
 }
 
-/// Whether an expression starts after the first word. `check(x)` is a call, and `check (x)` a clause.
+/// Whether an expression starts after the first word. `check(x)` and `check - x` use the word as a name;
+/// `check (x)` and `check -x` are clauses.
 pub(super) fn before_operand(row: Row<'_>) -> bool {
     match row.kinds[1..] {
         [Kind::Not, Kind::In, ..] | [Kind::Is, ..] | [] => false,
         [Kind::LParen | Kind::LBracket | Kind::Minus | Kind::Plus, ..] => {
             let assigns = outside_brackets(row.kinds).any(|(_, kind)| matches!(kind, Kind::Eq | Kind::OpEq));
-            row.spans[0].end < row.spans[1].start && !assigns
+            let touch = |index: usize| {
+                row.spans.get(index + 1).is_some_and(|next| row.spans[index].end == next.start)
+            };
+            !touch(0) && (row.kinds[1].opens() || touch(1)) && !assigns
         }
         [next, ..] => {
             next.starts_atom()

@@ -1,0 +1,6 @@
+mod corpus;
+mod ebnf;
+mod errors;
+mod grammar;
+mod robustness;
+mod trees;
