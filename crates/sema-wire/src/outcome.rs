@@ -104,6 +104,7 @@ pub enum FixKind {
     RepeatedAnswer,
     Comment,
     Spacing,
+    Punctuation,
     MissingComma,
     ExtraComma,
     MissingBrace,
@@ -210,6 +211,7 @@ impl fmt::Display for Fix {
             FixKind::RepeatedAnswer => "skipped a copy of the same answer",
             FixKind::Comment => "skipped a comment",
             FixKind::Spacing => "skipped a space that JSON does not allow",
+            FixKind::Punctuation => "read a full-width comma or colon",
             FixKind::MissingComma => "added a missing comma",
             FixKind::ExtraComma => "dropped an extra comma",
             FixKind::MissingBrace => "added the last closing brace",
@@ -234,5 +236,35 @@ impl fmt::Display for Fix {
             1 => write!(out, " (at byte {})", self.at),
             count => write!(out, " ({count} times, first at byte {})", self.at),
         }
+    }
+}
+
+/// The fixes of one read, each kind once, so that their number does not grow with the input.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fixes(pub Vec<Fix>);
+
+impl Fixes {
+    pub fn add(&mut self, kind: FixKind, at: usize) {
+        self.merge(Fix { kind, at, count: 1 });
+    }
+
+    pub fn extend(&mut self, other: Fixes) {
+        other.0.into_iter().for_each(|fix| self.merge(fix));
+    }
+
+    fn merge(&mut self, new: Fix) {
+        match self.0.iter_mut().find(|fix| fix.kind == new.kind) {
+            Some(fix) => (fix.at, fix.count) = (fix.at.min(new.at), fix.count + new.count),
+            None => self.0.push(new),
+        }
+    }
+
+    pub fn total(&self) -> usize {
+        self.0.iter().map(|fix| fix.count).sum()
+    }
+
+    pub fn in_order(mut self) -> Vec<Fix> {
+        self.0.sort_by_key(|fix| fix.at);
+        self.0
     }
 }
