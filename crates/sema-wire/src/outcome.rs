@@ -28,6 +28,8 @@ pub struct Failure {
     /// What was read, with fields and variants in their wire spelling and with no wrapper. It keeps unknown
     /// and repeated members. There is none after an R0 defect.
     pub candidate: Option<Json>,
+    /// The value, when every defect is at R3.
+    pub value: Option<Value>,
     pub fixes: Vec<Fix>,
     /// The outcome of each plain `check` whose struct could be built.
     pub checks: Vec<Evidence>,
