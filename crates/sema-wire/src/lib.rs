@@ -12,6 +12,7 @@ mod path;
 mod read;
 mod report;
 mod scalar;
+pub mod table;
 mod tape;
 mod write;
 

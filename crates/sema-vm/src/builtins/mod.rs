@@ -1,24 +1,85 @@
 //! The natives that need nothing from the outside world, and how values are shown.
+//!
+//! Their signatures and documentation are in `stdlib/`. The overloads of a name share one function here, which
+//! tells them apart by its arguments. Each has an argument for every parameter, defaults included.
 
-use sema_schema::{TypeId, Types};
+mod args;
+mod collections;
+mod csv;
+mod dates;
+mod digits;
+pub mod failures;
+mod format;
+mod math;
+mod numbers;
+mod outcomes;
+mod patterns;
+mod sequences;
+mod show;
+mod text;
+mod text_case;
+mod wire;
+
+pub use format::format;
 use sema_value::Value;
+pub use show::{quoted, repr, show};
+pub use wire::parse;
 
+use self::args::{Args, Outcome, check_text};
 use crate::Context;
 
+/// `Err` is a fault's message. It may take its arguments, and changes a `mut self` in place.
 pub type Builtin = fn(&mut Context, &mut [Value]) -> Result<Value, String>;
 
-pub fn lookup(_name: &str) -> Option<Builtin> {
-    None
+/// The builtin with a name such as `len`, `list.append` or `std.math.sqrt`; `None` if the host answers it.
+pub fn lookup(name: &str) -> Option<Builtin> {
+    let Some((owner, member)) = name.rsplit_once('.') else { return function(name) };
+    match owner {
+        "str" => text::lookup(member),
+        "list" => collections::list_method(member),
+        "dict" => collections::dict_method(member),
+        "set" => collections::set_method(member),
+        "Option" => outcomes::option_method(member),
+        "Result" => outcomes::result_method(member),
+        "JsonValue" => wire::json_method(member),
+        "Date" | "DateTime" | "Duration" => dates::lookup(name),
+        "std.csv" => csv::lookup(member),
+        "std.math" => math::lookup(member),
+        "std.re" => patterns::lookup(member),
+        _ => numbers::lookup(name),
+    }
 }
 
-pub fn show(types: &Types, ty: TypeId, value: &Value, out: &mut String) {
-    out.push_str(&quoted(types, ty, value));
+fn function(name: &str) -> Option<Builtin> {
+    Some(match name {
+        "repr" => |cx, a| {
+            written(|out| {
+                repr(cx.types, cx.type_args[0], &a[0], out);
+                Ok(())
+            })
+        },
+        "format" => |cx, a| written(|out| format(cx.types, cx.type_args[0], &a[0], a.text(1)?, out)),
+        "ord" => |_, a| match (a.text(0)?.chars().next(), a.text(0)?.chars().nth(1)) {
+            (Some(only), None) => Ok(Value::Int(u32::from(only).into())),
+            _ => Err(format!("`ord` takes one character, not {}", show::quote(a.text(0)?))),
+        },
+        "chr" => |_, a| {
+            let code = a.int(0)?;
+            let character = u32::try_from(code).ok().and_then(char::from_u32);
+            character.map(Value::str).ok_or_else(|| format!("no character has the code {code}"))
+        },
+        "endorse" => |_, a| Ok(a.take(0)),
+        "_fault" => |_, a| Err(a.text(0)?.to_string()),
+        _ => {
+            let topics = [sequences::lookup, numbers::lookup, dates::lookup, wire::lookup];
+            return topics.iter().find_map(|lookup| lookup(name));
+        }
+    })
 }
 
-pub fn quoted(_types: &Types, _ty: TypeId, value: &Value) -> String {
-    format!("{value:?}")
-}
-
-pub fn format(_: &Types, _: TypeId, _: &Value, spec: &str, _: &mut String) -> Result<(), String> {
-    Err(format!("unknown format `{spec}`"))
+fn written(write: impl FnOnce(&mut String) -> Result<(), String>) -> Outcome {
+    let mut out = String::new();
+    write(&mut out)?;
+    check_text(out.len())?;
+    Ok(Value::str(out))
 }

@@ -5,7 +5,7 @@ use sema_value::Value;
 use crate::fault::Trap;
 
 const MAX_ITEMS: usize = 1 << 28;
-const MAX_BYTES: usize = 1 << 31;
+pub(crate) const MAX_BYTES: usize = 1 << 31;
 
 #[inline]
 pub(crate) fn check_items(count: usize) -> Result<(), Trap> {

@@ -8,7 +8,7 @@ mod time;
 use std::cmp::Ordering;
 use std::mem;
 
-pub(crate) use limits::{check_bytes, check_items, reserve};
+pub(crate) use limits::{MAX_BYTES, check_bytes, check_items, reserve};
 use sema_bytecode::{Arithmetic, Comparison, Operation};
 use sema_value::{Json, Set, Value};
 pub(crate) use sequences::{character, character_at, extend, length};

@@ -1,0 +1,96 @@
+//! The case and the class of characters.
+
+use sema_value::Value;
+
+use super::args::{Args, Outcome};
+use super::patterns::{Anchor, compiled};
+use super::{Builtin, Context};
+
+pub(super) fn lookup(method: &str) -> Option<Builtin> {
+    Some(match method {
+        "lower" => |_, a| Ok(Value::Str(a.text(0)?.to_lowercase())),
+        "upper" => |_, a| Ok(Value::Str(a.text(0)?.to_uppercase())),
+        "casefold" => |_, a| Ok(Value::str(casefold(a.text(0)?))),
+        "capitalize" => |_, a| Ok(Value::str(capitalize(a.text(0)?))),
+        "title" => |_, a| Ok(Value::str(title(a.text(0)?))),
+        "swapcase" => |_, a| Ok(Value::str(swapcase(a.text(0)?))),
+        "isalpha" => |cx, a| in_class(cx, a.text(0)?, u8::is_ascii_alphabetic, r"\pL+"),
+        "isalnum" => |cx, a| in_class(cx, a.text(0)?, u8::is_ascii_alphanumeric, r"[\pL\pN]+"),
+        "isdecimal" => |cx, a| in_class(cx, a.text(0)?, u8::is_ascii_digit, r"\d+"),
+        "isdigit" => |cx, a| in_class(cx, a.text(0)?, u8::is_ascii_digit, r"[\d²³¹⁰⁴-⁹₀-₉①-⑨]+"),
+        "isnumeric" => {
+            |cx, a| in_class(cx, a.text(0)?, u8::is_ascii_digit, r"[\pN零一二三四五六七八九十百千万億]+")
+        }
+        "isspace" => |_, a| Ok(Value::Bool(!a.text(0)?.is_empty() && a.text(0)?.chars().all(is_space))),
+        "islower" => |_, a| Ok(only_case(a.text(0)?, char::is_lowercase, char::is_uppercase)),
+        "isupper" => |_, a| Ok(only_case(a.text(0)?, char::is_uppercase, char::is_lowercase)),
+        "isascii" => |_, a| Ok(Value::Bool(a.text(0)?.is_ascii())),
+        _ => return None,
+    })
+}
+
+/// White space as Python counts it, with the four ASCII separators.
+pub(super) fn is_space(character: char) -> bool {
+    character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
+}
+
+pub(super) fn is_printable(character: char) -> bool {
+    if character.is_ascii() {
+        return !character.is_ascii_control();
+    }
+    // Rust escapes what Python does, and also a combining mark that starts the string.
+    format!("a{character}").escape_debug().count() == 2
+}
+
+fn in_class(cx: &Context, text: &str, ascii: fn(&u8) -> bool, pattern: &str) -> Outcome {
+    if text.is_ascii() {
+        return Ok(Value::Bool(!text.is_empty() && text.as_bytes().iter().all(ascii)));
+    }
+    Ok(Value::Bool(compiled(cx, pattern, Anchor::Whole)?.is_match(text)))
+}
+
+fn only_case(text: &str, wanted: fn(char) -> bool, other: fn(char) -> bool) -> Value {
+    Value::Bool(text.chars().any(wanted) && !text.chars().any(other))
+}
+
+fn is_cased(character: char) -> bool {
+    character.is_lowercase() || character.is_uppercase()
+}
+
+fn casefold(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    for character in text.chars().flat_map(char::to_lowercase) {
+        match character {
+            // The dotless i would come back from upper case with a dot.
+            'ı' | '\0'..='\x7f' => folded.push(character),
+            _ => folded.extend(character.to_uppercase().flat_map(char::to_lowercase)),
+        }
+    }
+    folded
+}
+
+fn capitalize(text: &str) -> String {
+    let Some(first) = text.chars().next() else { return String::new() };
+    // One letter can become several, as `ß` does, and then only the first of them is a capital.
+    let mut upper = first.to_uppercase();
+    let mut result: String = upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)).collect();
+    // The whole is lowered at once, since a final sigma depends on the letter before it.
+    result.extend(text.to_lowercase().chars().skip(first.to_lowercase().len()));
+    result
+}
+
+fn title(text: &str) -> String {
+    text.split_inclusive(|character| !is_cased(character)).map(capitalize).collect()
+}
+
+fn swapcase(text: &str) -> String {
+    let mut swapped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_uppercase() {
+            swapped.extend(character.to_lowercase());
+        } else {
+            swapped.extend(character.to_uppercase());
+        }
+    }
+    swapped
+}
