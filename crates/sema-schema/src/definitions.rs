@@ -1,5 +1,7 @@
 //! The types that a rendering refers to by name, and the queue of those that it has yet to write out.
 
+use std::hash::BuildHasher;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::{TypeId, Types};
@@ -30,7 +32,7 @@ impl Definitions {
 }
 
 /// `wanted`, or the first of `wanted_2`, `wanted_3`… that is free.
-pub(crate) fn unique(wanted: String, taken: &mut HashSet<String>) -> String {
+pub fn unique<S: BuildHasher>(wanted: String, taken: &mut std::collections::HashSet<String, S>) -> String {
     let (mut name, mut count) = (wanted.clone(), 1);
     while !taken.insert(name.clone()) {
         count += 1;

@@ -17,6 +17,13 @@ pub fn grammar(types: &Types, ty: TypeId) -> String {
     writer.finish(&start)
 }
 
+/// One grammar that takes any of these types, with a rule for each struct and enum.
+pub fn joint_grammar(types: &Types, all: &[TypeId]) -> String {
+    let mut writer = Writer::new(types);
+    let starts: Vec<String> = all.iter().map(|&ty| writer.value(ty)).collect();
+    writer.finish(&starts.join("\n  | "))
+}
+
 /// The grammar of an answer. Plain text has none.
 pub fn form_grammar(types: &Types, form: &Form) -> Option<String> {
     let mut writer = Writer::new(types);
@@ -179,7 +186,7 @@ impl<'a> Writer<'a> {
             (Type::Enum(declared), _) => declared.variants.iter().map(|it| key(&it.wire_name)).collect(),
             (Type::Str, Some(members)) => members.iter().map(|it| literal(&format!("{it}: "))).collect(),
             (_, Some(members)) => members.iter().map(|it| key(&it.to_string())).collect(),
-            // No context-free grammar can keep free keys from repeating; that is left to the sampler.
+            // A free key may repeat, which is a defect to repair: a ban would make the model invent a key.
             (ty, None) => {
                 let name = self.uses(if *ty == Type::Str { Shared::String } else { Shared::IntegerKey });
                 return self.repeated('{', format!(r#"{name} ": " {value}"#), '}');

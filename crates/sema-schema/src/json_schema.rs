@@ -14,13 +14,24 @@ use crate::{
 /// The schema of a type, whole in itself.
 pub fn json_schema(types: &Types, ty: TypeId) -> Value {
     let mut writer = SchemaWriter::new(types, "#/$defs/");
-    let mut document = Schema::new();
-    document.insert("$schema".into(), "https://json-schema.org/draft/2020-12/schema".into());
-    document.insert(ABI_KEY.into(), ABI_VERSION.into());
+    let mut document = head();
     document.insert("title".into(), Value::Null);
     document.extend(writer.root(&Place::of(types, ty)));
     document.insert("title".into(), types.name(ty).into());
     writer.attach_definitions(document)
+}
+
+/// One document that defines each of these types, and all that they hold, once under `$defs`.
+pub fn joint_schema(types: &Types, all: &[TypeId]) -> Value {
+    let mut writer = SchemaWriter::new(types, "#/$defs/");
+    let references = all.iter().map(|&ty| writer.reference(ty)).collect();
+    let mut document = head();
+    document.extend(any_of(references));
+    writer.attach_definitions(document)
+}
+
+fn head() -> Schema {
+    keywords(json!({"$schema": "https://json-schema.org/draft/2020-12/schema", ABI_KEY: ABI_VERSION}))
 }
 
 /// The schema of an answer, for a model to read. Plain text has none.
@@ -151,12 +162,14 @@ impl<'a> SchemaWriter<'a> {
             }
             Type::Tuple(items) => exact_array(items.iter().map(|item| self.schema(*item)).collect()),
             Type::Struct(_) | Type::Enum(_) if self.root == Some(place.id) => reference("#".into()),
-            Type::Struct(_) | Type::Enum(_) => {
-                let name = self.definitions.name(place.id, || plain_name(types, place.id));
-                reference(format!("{}{name}", self.prefix))
-            }
+            Type::Struct(_) | Type::Enum(_) => self.reference(place.id),
             Type::Opaque(_) | Type::Option(_) | Type::Alias(_) => keywords(json!({"not": {}})),
         }
+    }
+
+    fn reference(&mut self, id: TypeId) -> Schema {
+        let name = self.definitions.name(id, || plain_name(self.types, id));
+        reference(format!("{}{name}", self.prefix))
     }
 
     /// Adds a rule as keywords. None if no keyword can say it.
@@ -209,7 +222,7 @@ impl<'a> SchemaWriter<'a> {
         match &self.types[id] {
             Type::Struct(declared) => schema.extend(self.struct_body(declared)),
             Type::Enum(declared) => schema.extend(self.enum_body(declared)),
-            _ => {}
+            _ => schema.extend(self.place(&Place::of(self.types, id))),
         }
         schema
     }

@@ -5,16 +5,16 @@ use serde_json::{Map, Value};
 use crate::{Bound, Constant, Type};
 
 /// The version of the wire rules, at the root of a schema.
-pub(crate) const ABI_KEY: &str = "x-sema-abi";
+pub const ABI_KEY: &str = "x-sema-abi";
 /// The rules that no keyword can say, each `{"rule": …}` with perhaps a `"why"`.
-pub(crate) const RULES_KEY: &str = "x-sema-rules";
+pub const RULES_KEY: &str = "x-sema-rules";
 /// The normalizers that may change a value in its canonical form.
-pub(crate) const NORMALIZERS_KEY: &str = "x-sema-normalizers";
+pub const NORMALIZERS_KEY: &str = "x-sema-normalizers";
 
-pub(crate) const DECIMAL_PATTERN: &str = r"^-?[0-9]+(\.[0-9]+)?$";
+pub const DECIMAL_PATTERN: &str = r"^-?[0-9]+(\.[0-9]+)?$";
 /// `"format": "duration"` would refuse a sign and a fraction of a second.
-pub(crate) const DURATION_PATTERN: &str = "^-?P[0-9.WDTHMS]+$";
-pub(crate) const INTEGER_KEY_PATTERN: &str = "^-?[0-9]+$";
+pub const DURATION_PATTERN: &str = "^-?P[0-9.WDTHMS]+$";
+pub const INTEGER_KEY_PATTERN: &str = "^-?[0-9]+$";
 
 pub(crate) type Schema = Map<String, Value>;
 

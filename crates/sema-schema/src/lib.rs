@@ -2,10 +2,12 @@
 //! grammar, the prompts, the decoder and the serializer, so that they cannot drift apart.
 
 mod definitions;
+mod diff;
 mod form;
 mod grammar;
 mod json_schema;
 mod keywords;
+mod meaning;
 mod pattern;
 mod place;
 mod prompt;
@@ -15,10 +17,15 @@ mod site;
 mod types;
 mod words;
 
-pub use definitions::plain_name;
+pub use definitions::{plain_name, unique};
+pub use diff::{Change, diff};
 pub use form::*;
-pub use grammar::{form_grammar, grammar};
-pub use json_schema::{SchemaWriter, form_schema, json_schema};
+pub use grammar::{form_grammar, grammar, joint_grammar};
+pub use json_schema::{SchemaWriter, form_schema, joint_schema, json_schema};
+pub use keywords::{
+    ABI_KEY, DECIMAL_PATTERN, DURATION_PATTERN, INTEGER_KEY_PATTERN, NORMALIZERS_KEY, RULES_KEY,
+};
+pub use meaning::Meanings;
 pub use prompt::{SCHEMA_HEADING, cut_prompt, prompt, schema_prompt, text_prompt};
 pub use provider::{Cut, Misfit, cut, lift, lower};
 pub use satisfy::{broken_rule, contradiction};

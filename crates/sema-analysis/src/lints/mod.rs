@@ -16,6 +16,7 @@ use serde::Deserialize;
 use crate::describe::{Describer, Target, targets};
 use crate::items::file_items;
 use crate::tree::{Expr, ExprKind};
+use crate::trust::{self, Endorsement};
 use crate::{Db, File, ItemId, Problem, Report, body, check_project, defs, project_files};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -131,15 +132,9 @@ impl<'a> Context<'a> {
 }
 
 fn endorsements(context: &mut Context) -> Vec<Problem> {
-    let (db, mut problems) = (context.db, Vec::new());
-    context.each_call(|call, function, args| {
-        if let (true, [_, reason]) = (function.is_prelude(db, "endorse"), args) {
-            let problem =
-                Problem::warning("endorsed-value", call.loc, "this value is trusted on your word alone");
-            problems.push(problem.with_label(reason.loc, "the reason given").with_remedy(
-                "make sure that the reason still holds, then add `# sema: allow(endorsed-value)`",
-            ));
-        }
-    });
-    problems
+    let warning = |Endorsement { loc, reason }| {
+        Problem::warning("endorsed-value", loc, format!("this value is trusted on your word alone: {reason}"))
+            .with_remedy("make sure that the reason still holds, then add `# sema: allow(endorsed-value)`")
+    };
+    trust::endorsements(context.db, context.files).into_iter().map(warning).collect()
 }

@@ -1,0 +1,3 @@
+mod arbitrary;
+mod lifting;
+mod properties;
