@@ -190,8 +190,7 @@ impl<'a> Syntax<'a> {
 #[salsa::tracked(no_eq)]
 pub(crate) fn parsed(db: &dyn Db, unit: Unit) -> Arc<Parsed> {
     let text = unit.file(db).text(db);
-    let _ = unit.part(db).map_or(text, |part| &text[part.range()]);
-    Arc::new(Parsed::default()) // PARSE
+    Arc::new(sema_syntax::parse(unit.part(db).map_or(text, |part| &text[part.range()])))
 }
 
 /// The syntax tree of a whole file, with its comments and syntax errors.

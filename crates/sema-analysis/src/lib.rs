@@ -11,14 +11,14 @@
 //! a constant), and every [`Loc`] counts from the start of its item. So an edit re-checks only the item that
 //! it touched. Problems are returned as values, beside each query's result.
 
-#![allow(dead_code)]
-
+mod bounds;
 mod check;
 mod db;
 pub mod defs;
 pub mod describe;
 mod effect;
 pub mod effects;
+mod habits;
 mod instances;
 pub mod items;
 pub mod lints;
@@ -32,7 +32,7 @@ pub mod trust;
 mod ty;
 mod walk;
 
-pub use check::body;
+pub use check::{body, methods_of};
 pub use db::{Database, Db, File, Origin};
 pub use effect::{Effect, EffectSet};
 pub use instances::{WireUse, wire_uses};

@@ -31,7 +31,7 @@ fn file_problems(db: &dyn Db, file: File) -> impl Iterator<Item = &Problem> {
         let bodies = defs::item_bodies(db, item).into_iter().flat_map(move |id| &body(db, id).problems);
         defs::item_problems(db, item).chain(bodies)
     });
-    scope::module_scope(db, file).problems.iter().chain(items)
+    scope::problems(db, file).iter().chain(items)
 }
 
 /// Everything that is wrong with the files that `roots` reach, file by file and in source order.

@@ -57,6 +57,9 @@ pub struct FnTy {
 impl Ty {
     pub const INT: Ty = Ty::Int(IntType::I64);
 
+    /// The most parts that one type may have, which bounds the recursion over types.
+    pub const MAX_SIZE: usize = 1000;
+
     pub fn list(item: Ty) -> Ty {
         Ty::List(item.into())
     }
@@ -110,6 +113,20 @@ impl Ty {
     /// Whether `test` holds for this type or one spelled inside it. It does not look into fields.
     pub fn mentions(&self, test: &impl Fn(&Ty) -> bool) -> bool {
         test(self) || self.parts().any(|part| part.mentions(test))
+    }
+
+    pub(crate) fn is_huge(&self) -> bool {
+        let size = std::cell::Cell::new(0);
+        self.mentions(&|_| size.replace(size.get() + 1) >= Ty::MAX_SIZE)
+    }
+
+    /// The type with no alias in it, but for those in function types and in the arguments of declared types.
+    pub fn erased(&self, db: &dyn Db) -> Ty {
+        match self {
+            Ty::Alias(..) => self.base(db).erased(db),
+            Ty::Function(_) | Ty::Struct(..) | Ty::Enum(..) => self.clone(),
+            _ => self.map_parts(|part| part.erased(db)),
+        }
     }
 
     pub fn is_generic(&self) -> bool {

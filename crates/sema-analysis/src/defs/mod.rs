@@ -3,20 +3,22 @@
 //! Each query is for items of one [`ItemKind`], and gives an empty definition for any other. The types in a
 //! definition may mention the item's [`generics`].
 
-mod contracts;
+pub(crate) mod contracts;
 mod data;
 mod functions;
 mod others;
 pub(crate) mod resolve;
-mod simulate;
+pub(crate) mod simulate;
 
 use ecow::EcoString;
 pub use sema_syntax::ast::{FunctionKind, Trust};
 
-pub use data::{alias_def, enum_def, struct_def};
+pub(crate) use data::positions;
+pub use data::{alias_def, enum_def, fields_of, struct_def};
 pub use functions::function_def;
+pub(crate) use others::constant;
 pub use others::{const_ty, handler_def, law_def, policy_def};
-pub use resolve::{declared_ty, generics};
+pub use resolve::{BUILTIN_TYPES, declared_ty, generics, own_type_args, prelude_ty};
 pub use simulate::simulate_def;
 
 use crate::tree::BodyKind;

@@ -1,0 +1,140 @@
+//! Numeric literals, which take the type that their place needs, and widening.
+
+use rust_decimal::Decimal;
+
+use super::Checker;
+use super::build::convert;
+use crate::tree::{BinaryOp, Conversion, Expr, ExprKind, Literal, UnaryOp};
+use crate::{IntType, Ty, with_stack};
+
+/// Whether every value of `from` is one of `to`.
+pub(super) fn widens(from: &Ty, to: &Ty) -> bool {
+    let within =
+        |int: &IntType, low: i128, high: i128| low <= *int.range().start() && *int.range().end() <= high;
+    match (from, to) {
+        (Ty::Int(from), Ty::Int(to)) => within(from, *to.range().start(), *to.range().end()),
+        (Ty::Int(from), Ty::F32) => within(from, -(1 << 24), 1 << 24),
+        (Ty::Int(from), Ty::F64) => within(from, -(1 << 53), 1 << 53),
+        (Ty::Int(_), Ty::Decimal) | (Ty::F32, Ty::F64) => true,
+        _ => from == to,
+    }
+}
+
+/// The type in which two numbers meet. An integer meets a float as a `float`, as it does under `/`.
+pub(super) fn common_number(a: &Ty, b: &Ty) -> Option<Ty> {
+    let exact = [b, a, &Ty::INT].into_iter().find(|to| widens(a, to) && widens(b, to));
+    let is_mixed = matches!((a, b), (Ty::Int(_), Ty::F32 | Ty::F64) | (Ty::F32 | Ty::F64, Ty::Int(_)));
+    exact.cloned().or(is_mixed.then_some(Ty::F64))
+}
+
+pub(super) fn is_decimal(digits: &str) -> bool {
+    if digits.contains(['e', 'E']) {
+        Decimal::from_scientific(digits).is_ok()
+    } else {
+        Decimal::from_str_exact(digits).is_ok()
+    }
+}
+
+pub(super) fn literal_fits(literal: &Literal, ty: &Ty) -> bool {
+    match (literal, ty) {
+        (Literal::Int(value), Ty::Int(int)) => int.range().contains(value),
+        (Literal::Int(value), Ty::Decimal) => value.unsigned_abs() < 1 << 96,
+        (Literal::Float(digits), Ty::Decimal) => is_decimal(digits),
+        (Literal::Float(digits), Ty::F32) => digits.parse().is_ok_and(f32::is_finite),
+        (Literal::Float(digits), Ty::F64) => digits.parse().is_ok_and(f64::is_finite),
+        _ => true,
+    }
+}
+
+impl Expr {
+    /// Whether this is a number of literals alone, whose type nothing has settled yet.
+    pub(crate) fn is_plain_number(&self) -> bool {
+        use BinaryOp::*;
+        match (&self.kind, &self.ty) {
+            (ExprKind::Literal(Literal::Int(_)), &Ty::INT)
+            | (ExprKind::Literal(Literal::Float(_)), Ty::F64) => true,
+            (ExprKind::Unary(UnaryOp::Neg, operand), _) => operand.is_plain_number(),
+            (ExprKind::Binary(Pow, _, exponent), Ty::F64) if !exponent.is_whole() => false,
+            (ExprKind::Binary(Add | Sub | Mul | Div | FloorDiv | Mod | Pow, left, right), _)
+            | (ExprKind::If { then: left, otherwise: right, .. }, _) => {
+                right.is_plain_number() && with_stack(|| left.is_plain_number())
+            }
+            _ => false,
+        }
+    }
+
+    fn is_whole(&self) -> bool {
+        matches!(&self.kind, ExprKind::Literal(Literal::Float(digits)) if digits.parse::<i64>().is_ok())
+    }
+
+    /// Whether this is a plain number that may be read as a `ty`, if it is not too large.
+    pub(super) fn can_become(&self, ty: &Ty) -> bool {
+        let suits = ty.is_float() || *ty == Ty::Decimal || (matches!(ty, Ty::Int(_)) && self.ty == Ty::INT);
+        suits && self.is_plain_number()
+    }
+
+    /// Like [`Expr::can_become`], and it is not too large.
+    pub(super) fn suits(&self, ty: &Ty) -> bool {
+        self.can_become(ty)
+            && match &self.kind {
+                ExprKind::Literal(literal) => literal_fits(literal, ty),
+                // `1000 * 1000` may overflow a small integer, so arithmetic on integers stays as wide as it is.
+                _ => !matches!(ty, Ty::Int(_)) || *ty == Ty::INT || matches!(self.kind, ExprKind::If { .. }),
+            }
+    }
+
+    /// Gives a plain number another type.
+    pub(super) fn retype(&mut self, ty: &Ty) {
+        match &mut self.kind {
+            ExprKind::Literal(Literal::Int(value)) if *ty == Ty::F64 => {
+                self.kind = ExprKind::Literal(Literal::Float(value.to_string().into()));
+            }
+            ExprKind::Unary(_, operand) => operand.retype(ty),
+            ExprKind::Binary(BinaryOp::Pow, base, exponent) if *ty == Ty::Decimal => {
+                base.retype(ty);
+                if let ExprKind::Literal(Literal::Float(digits)) = &exponent.kind {
+                    exponent.kind = ExprKind::Literal(Literal::Int(digits.parse().unwrap_or_default()));
+                    exponent.ty = Ty::INT;
+                }
+            }
+            ExprKind::Binary(_, left, right) | ExprKind::If { then: left, otherwise: right, .. } => {
+                with_stack(|| left.retype(ty));
+                right.retype(ty);
+            }
+            _ => {}
+        }
+        self.ty = ty.clone();
+    }
+}
+
+impl Checker<'_> {
+    /// Converts a number to any numeric type, with a check when it runs.
+    pub(super) fn cast(&self, mut value: Expr, to: &Ty) -> Expr {
+        if self.table.shallow(&value.ty) == *to {
+            return value;
+        }
+        if value.suits(to) || (matches!(to, Ty::Param(..)) && value.is_plain_number()) {
+            value.retype(to);
+            return value;
+        }
+        convert(value, Conversion::Number, to.clone())
+    }
+
+    /// The type in which an operator takes two numbers. `hint` decides what `count * 0.5` is.
+    pub(super) fn meeting_type(&self, left: &Expr, right: &Expr, hint: Option<&Ty>) -> Option<Ty> {
+        let (a, b) = (self.base(&left.ty), self.base(&right.ty));
+        let is_fraction = |value: &Expr| value.ty == Ty::F64 && value.is_plain_number();
+        if a == b || right.suits(&a) {
+            return Some(a);
+        }
+        if left.suits(&b) {
+            return Some(b);
+        }
+        if (is_fraction(left) || is_fraction(right))
+            && hint.is_some_and(|hint| self.base(hint) == Ty::Decimal)
+        {
+            return Some(Ty::Decimal);
+        }
+        common_number(&a, &b)
+    }
+}
