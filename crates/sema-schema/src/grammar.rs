@@ -183,8 +183,10 @@ impl<'a> Writer<'a> {
     fn dict(&mut self, keys: &Place, value: TypeId) -> String {
         let value = self.value(value);
         let names: Vec<String> = match (keys.ty, keys.closed_set()) {
-            (Type::Enum(declared), _) => declared.variants.iter().map(|it| key(&it.wire_name)).collect(),
-            (Type::Str, Some(members)) => members.iter().map(|it| literal(&format!("{it}: "))).collect(),
+            (Type::Enum(declared), None) => declared.variants.iter().map(|it| key(&it.wire_name)).collect(),
+            (Type::Str | Type::Enum(_), Some(members)) => {
+                members.iter().map(|it| literal(&format!("{it}: "))).collect()
+            }
             (_, Some(members)) => members.iter().map(|it| key(&it.to_string())).collect(),
             // A free key may repeat, which is a defect to repair: a ban would make the model invent a key.
             (ty, None) => {

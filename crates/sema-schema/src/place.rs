@@ -49,7 +49,7 @@ impl<'a> Place<'a> {
     /// The only values allowed here, where a rule lists them and each has one spelling.
     /// A `Decimal` has many, since `1.5` equals `1.50`.
     pub fn closed_set(&self) -> Option<Vec<&'a Constant>> {
-        if !matches!(self.ty, Type::Str | Type::Int(_)) {
+        if !matches!(self.ty, Type::Str | Type::Int(_) | Type::Enum(_)) {
             return None;
         }
         let sets: Vec<&Vec<Constant>> = self

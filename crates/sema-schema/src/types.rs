@@ -169,6 +169,8 @@ pub enum Constant {
     Float(f64),
     Decimal(rust_decimal::Decimal),
     Str(EcoString),
+    /// Of a plain enum: its position, and its wire name.
+    Variant(u32, EcoString),
 }
 
 /// A regular expression for a whole string, compiled when it is first used.
@@ -336,7 +338,7 @@ impl Constant {
     /// The value on the wire. An `f32` is written in its own shortest form, so a bound on one has to be as well.
     pub fn to_json(&self, is_f32: bool) -> serde_json::Value {
         match self {
-            Constant::Str(text) => text.as_str().into(),
+            Constant::Str(text) | Constant::Variant(_, text) => text.as_str().into(),
             Constant::Decimal(number) => number.to_string().into(),
             Constant::Float(number) if is_f32 => format!("{:?}", *number as f32).parse().unwrap_or_default(),
             Constant::Float(_) | Constant::Int(_) => self.to_string().parse().unwrap_or_default(),
@@ -351,7 +353,7 @@ impl fmt::Display for Constant {
             Constant::Int(number) => write!(f, "{number}"),
             Constant::Float(number) => write!(f, "{number:?}"),
             Constant::Decimal(number) => write!(f, "{number}"),
-            Constant::Str(text) => f.write_str(&crate::place::quoted(text)),
+            Constant::Str(text) | Constant::Variant(_, text) => f.write_str(&crate::place::quoted(text)),
         }
     }
 }

@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 use sema_schema::Constant;
 use serde_json::{Map, Value, json};
 
+use super::declared_fields;
 use crate::tree::{BinaryOp, Conversion, Expr, ExprKind, Literal, UnaryOp};
 use crate::{BodyId, Db, Ty, body, defs, with_stack};
 
@@ -16,7 +17,7 @@ pub(crate) fn definition<'a>(db: &'a dyn Db, expr: &'a Expr) -> Option<&'a Expr>
     Evaluator::new(db).definition(expr)
 }
 
-/// A number or a string.
+/// A number, a string, or a variant of a plain enum.
 pub(crate) fn scalar(db: &dyn Db, expr: &Expr) -> Option<Constant> {
     Evaluator::new(db).scalar(expr)
 }
@@ -63,8 +64,16 @@ impl<'a> Evaluator<'a> {
                 Constant::Int(number) => integer_as(-number, &expr.ty),
                 Constant::Float(number) => Some(Constant::Float(-number)),
                 Constant::Decimal(number) => Some(Constant::Decimal(-number)),
-                Constant::Str(_) => None,
+                Constant::Str(_) | Constant::Variant(..) => None,
             },
+            ExprKind::Construct { variant, .. } => {
+                let Ty::Enum(item, _) = expr.ty else { return None };
+                let name = &defs::enum_def(self.db, item).variants.get(*variant as usize)?.wire_name;
+                declared_fields(self.db, item)
+                    .next()
+                    .is_none()
+                    .then(|| Constant::Variant(*variant, name.clone()))
+            }
             ExprKind::Binary(op, left, right) => match (operand(left)?, operand(right)?) {
                 (Constant::Int(left), Constant::Int(right)) => {
                     integer_as(arithmetic(*op, left, right)?, &expr.ty)

@@ -158,7 +158,7 @@ impl<'a> Lowering<'a> {
             (CompareOp::Ne, Constant::Str(text)) if text.is_empty() => {
                 Some(Test::Length { min: 1, max: None })
             }
-            (_, Constant::Str(_)) | (CompareOp::Ne | CompareOp::In, _) => None,
+            (_, Constant::Str(_) | Constant::Variant(..)) | (CompareOp::Ne | CompareOp::In, _) => None,
             (CompareOp::Lt | CompareOp::Le, limit) => Some(Test::Range { min: None, max: bound(limit) }),
             (CompareOp::Gt | CompareOp::Ge, limit) => Some(Test::Range { min: bound(limit), max: None }),
         }

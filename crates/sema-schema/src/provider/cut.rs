@@ -201,6 +201,7 @@ impl Writer<'_> {
                 let items = items.collect();
                 self.all_required(items)
             }
+            Type::Enum(_) if place.closed_set().is_some() => typed("string"),
             Type::Struct(_) | Type::Enum(_) if self.in_place > 0 => {
                 self.in_place -= 1;
                 self.definition(place.id)

@@ -131,6 +131,7 @@ fn compare(value: &Value, constant: &Constant) -> Option<Ordering> {
         (Value::UInt(a), Constant::Int(b)) => Some(i128::from(*a).cmp(b)),
         (Value::Float(a), Constant::Float(b)) => a.partial_cmp(b),
         (Value::Decimal(a), Constant::Decimal(b)) => Some(a.cmp(b)),
+        (Value::Tag(a), Constant::Variant(b, _)) => Some(a.cmp(b)),
         (Value::Str(a), Constant::Str(b)) => Some(a.cmp(b)),
         _ => None,
     }
