@@ -338,7 +338,7 @@ impl Checker<'_> {
             if let Some(loc) = slot.loc.filter(|loc| !loc.item.file(self.db).is_stdlib(self.db)) {
                 problem = problem.with_label(loc, format!("`{}` is declared here", slot.name));
             }
-            self.refuse(value, problem)
+            self.refuse(*value, problem)
         })
     }
 

@@ -104,7 +104,7 @@ impl Checker<'_> {
                 let label = format!("`{}` got its type here", self.local(local).name);
                 problem = problem.with_label(self.local(local).loc, label);
             }
-            self.refuse(value, problem)
+            self.refuse(*value, problem)
         });
         out.push(assign(place, value));
     }
@@ -320,7 +320,7 @@ impl Checker<'_> {
                         "only a tuple or a list can be; loop over `d.items()` for a dict's pairs, or `enumerate(items)` for indices"
                     }
                 };
-                self.refuse(value.into(), problem.with_remedy(remedy))
+                self.refuse(value, problem.with_remedy(remedy))
             }
         };
         out.push(evaluate(invalid));

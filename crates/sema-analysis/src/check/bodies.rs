@@ -197,7 +197,18 @@ impl<'a> Checker<'a> {
         };
         let mut block = self.block(stmts);
         let holds = self.node(ExprKind::Literal(Literal::Bool(true)), Ty::Bool, written.name.span);
-        block.push(give(claim.map_or(holds, |claim| self.condition(claim))));
+        let verdict = match claim {
+            // A comparison that fails shows its two sides, as an assertion does.
+            Some(claim @ ast::Expr { kind: ast::ExprKind::Compare { .. }, .. }) => {
+                let predicate =
+                    ast::Predicate { text: self.at(claim.span).text(self.db).into(), expr: claim.clone() };
+                self.assertion("law", &predicate, None, &mut block);
+                holds
+            }
+            Some(claim) => self.condition(claim),
+            None => holds,
+        };
+        block.push(give(verdict));
         block
     }
 

@@ -299,7 +299,7 @@ impl Checker<'_> {
                 } else {
                     "to index it, write brackets: `value[…]`"
                 };
-                let invalid = self.refuse(callee.into(), problem.with_remedy(remedy));
+                let invalid = self.refuse(callee, problem.with_remedy(remedy));
                 return self.abandon(args, invalid);
             }
         };

@@ -68,7 +68,7 @@ impl Checker<'_> {
     pub(super) fn coerce(&mut self, value: Expr, to: &Ty) -> Expr {
         self.try_coerce(value, to).unwrap_or_else(|value| {
             let problem = self.mismatch(&value, to);
-            self.refuse(value, problem)
+            self.refuse(*value, problem)
         })
     }
 

@@ -250,7 +250,7 @@ impl Checker<'_> {
         };
         let problem =
             Problem::error("unsupported-type", value.loc, format!("`{}` {lack}", self.describe(&value)));
-        self.refuse(value.into(), problem.with_remedy(remedy))
+        self.refuse(value, problem.with_remedy(remedy))
     }
 
     /// An integer of any width, as an `int`.

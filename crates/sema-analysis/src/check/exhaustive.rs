@@ -123,7 +123,7 @@ fn split<'p>(mut row: Row<'p>, head: Option<&'p Pattern>, out: &mut Vec<(Option<
 }
 
 /// The patterns inside `head` if a value has this shape, which has `arity` parts.
-fn inside<'p>(head: Option<&'p Pattern>, arity: usize) -> Vec<Option<&'p Pattern>> {
+fn inside(head: Option<&Pattern>, arity: usize) -> Vec<Option<&Pattern>> {
     match head.map(|head| &head.kind) {
         Some(PatternKind::Construct { fields, .. }) => fields.iter().map(Some).collect(),
         Some(PatternKind::List { first, last, .. }) => {

@@ -10,10 +10,10 @@ use crate::{Problem, Ty};
 
 impl Checker<'_> {
     /// Reports a problem with `value`, unless an earlier error explains it. The value stays in the tree for editors.
-    pub(super) fn refuse(&mut self, value: Box<Expr>, problem: Problem) -> Expr {
+    pub(super) fn refuse(&mut self, value: Expr, problem: Problem) -> Expr {
         let invalid =
             if self.has_error(&value.ty) { self.invalid(value.span()) } else { self.report(problem) };
-        after(vec![evaluate(*value)], invalid)
+        after(vec![evaluate(value)], invalid)
     }
 
     pub(super) fn mismatch(&mut self, value: &Expr, wanted: &Ty) -> Problem {
@@ -105,7 +105,7 @@ impl Checker<'_> {
         };
         let message = format!("a condition must be a `bool`, but this is `{}`", self.describe(&value));
         let problem = Problem::error("not-a-condition", value.loc, message);
-        self.refuse(value.into(), problem.with_remedy(format!("there is no truthiness; write `{test}`")))
+        self.refuse(value, problem.with_remedy(format!("there is no truthiness; write `{test}`")))
     }
 }
 

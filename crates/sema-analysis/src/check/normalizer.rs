@@ -116,7 +116,7 @@ impl Checker<'_> {
             let remedy =
                 "end the chain with a function that gives the field's type, or an `Option` or `Result` of it";
             let problem = Problem::error("type-mismatch", value.loc, message).with_remedy(remedy);
-            self.refuse(value, problem)
+            self.refuse(*value, problem)
         });
         self.frame().result = Ty::result(wanted.clone(), Ty::Str);
         self.construct(Ty::result(wanted, Ty::Str), 0, vec![value], span)

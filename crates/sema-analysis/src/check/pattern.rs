@@ -108,7 +108,7 @@ impl Checker<'_> {
             _ => "write a pattern of the subject's type",
         };
         self.error(
-            "invalid-pattern",
+            "pattern-mismatch",
             span,
             format!("this pattern is for {what}, but the value is `{}`", self.show(subject)),
             remedy,
@@ -120,7 +120,7 @@ impl Checker<'_> {
         if names.bound.contains(&name.text) {
             let message = format!("`{}` is bound twice in this pattern", name.text);
             self.error(
-                "invalid-pattern",
+                "pattern-mismatch",
                 name.span,
                 message,
                 "use two names, and compare them in a guard: `if a == b`",
@@ -145,7 +145,7 @@ impl Checker<'_> {
                     self.show(ty),
                     self.show(&first)
                 );
-                self.error("invalid-pattern", name.span, message, "give each alternative its own `case`");
+                self.error("pattern-mismatch", name.span, message, "give each alternative its own `case`");
                 return None;
             }
             self.locals[local.0 as usize].ty = shared;
@@ -168,7 +168,7 @@ impl Checker<'_> {
             {
                 let message = format!("`{odd}` is not bound by every alternative");
                 self.error(
-                    "invalid-pattern",
+                    "pattern-mismatch",
                     alternative.span,
                     message,
                     "bind the same names in each, or write `_` in its place",
@@ -245,7 +245,7 @@ impl Checker<'_> {
             Some(_) => {
                 let message = format!("`{}` is not a variant, a struct or a constant", path.dotted());
                 self.error(
-                    "invalid-pattern",
+                    "pattern-mismatch",
                     path.span(),
                     message,
                     "the subject has one type, so match on its values",
@@ -336,7 +336,7 @@ impl Checker<'_> {
         } else {
             format!("it has {}", listing(fields))
         };
-        let error = |span, message| Problem::error("invalid-pattern", self.at(span), message);
+        let error = |span, message| Problem::error("pattern-mismatch", self.at(span), message);
         self.report(match &arg.name {
             None => error(arg.pattern.span, format!("`{owner}` has only {}", counted(fields.len(), "field")))
                 .with_remedy(has),

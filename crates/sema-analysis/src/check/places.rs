@@ -18,11 +18,13 @@ fn container(place: &mut Expr) -> Option<&mut Expr> {
     }
 }
 
-fn root(mut place: &mut Expr) -> &mut Expr {
-    while container(place).is_some() {
-        place = container(place).unwrap_or_else(|| unreachable!("it was just found"));
+fn root(place: &mut Expr) -> &mut Expr {
+    match place.kind {
+        ExprKind::Field(ref mut inner, _)
+        | ExprKind::Index(ref mut inner, _)
+        | ExprKind::Convert(Conversion::Forget, ref mut inner) => root(inner),
+        _ => place,
     }
-    place
 }
 
 impl Checker<'_> {
@@ -132,7 +134,13 @@ impl Checker<'_> {
         let is_wanted = *result != Ty::Unit && method.name(self.db) != "setdefault";
         let start = root(&mut receiver);
         self.open_setdefault(start, out);
-        if is_wanted && start.place_root().is_none() && !matches!(start.kind, ExprKind::Const(_)) {
+        let looks_held = match &start.kind {
+            ExprKind::Call { function, .. } => {
+                ["get", "unwrap", "unwrap_or", "expect"].contains(&function.name(self.db).as_str())
+            }
+            other => matches!(other, ExprKind::Const(_) | ExprKind::Local(_)),
+        };
+        if is_wanted && !looks_held {
             return self.stash(receiver, out);
         }
         self.check_place(&mut receiver, out);

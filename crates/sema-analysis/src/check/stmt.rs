@@ -169,7 +169,7 @@ impl Checker<'_> {
                             self.show(&value.ty)
                         ));
                     }
-                    self.refuse(value, problem)
+                    self.refuse(*value, problem)
                 })
             }
             None => self.nothing(span).unwrap_or_else(|| {
