@@ -74,12 +74,9 @@ impl<'a> Evaluator<'a> {
                     .is_none()
                     .then(|| Constant::Variant(*variant, name.clone()))
             }
-            ExprKind::Binary(op, left, right) => match (operand(left)?, operand(right)?) {
-                (Constant::Int(left), Constant::Int(right)) => {
-                    integer_as(arithmetic(*op, left, right)?, &expr.ty)
-                }
-                _ => None,
-            },
+            ExprKind::Binary(op, left, right) => {
+                integer_as(arithmetic(*op, whole(operand(left)?)?, whole(operand(right)?)?)?, &expr.ty)
+            }
             _ => None,
         }
     }
@@ -152,6 +149,15 @@ fn fraction_as(digits: &str, ty: &Ty) -> Option<Constant> {
         Ty::F32 => finite(digits.parse::<f32>().ok()?.into()),
         Ty::F64 => finite(digits.parse().ok()?),
         Ty::Decimal => Decimal::from_str_exact(digits).ok().map(Constant::Decimal),
+        _ => None,
+    }
+}
+
+/// A number whose arithmetic is that of an integer. That of a float rounds, so it is left to the VM.
+fn whole(number: Constant) -> Option<i128> {
+    match number {
+        Constant::Int(number) => Some(number),
+        Constant::Decimal(number) if number.scale() == 0 => Some(number.mantissa()),
         _ => None,
     }
 }

@@ -29,11 +29,14 @@ pub(super) fn lower(db: &dyn Db, predicate: &defs::Hook) -> Lowered {
         let text = if has_parts { conjunct.loc.text(db) } else { &predicate.text };
         match lowering.test(conjunct) {
             Some(test) => rules.push(Rule { text: text.into(), test }),
-            None if has_parts && binds_loosely(conjunct) => rest.push(format!("({text})")),
-            None => rest.push(text.to_owned()),
+            None => rest.push((text, has_parts && binds_loosely(conjunct))),
         }
     }
     rest.dedup();
+    let joined = |&(text, is_loose): &(&str, _)| {
+        if is_loose && rest.len() > 1 { format!("({text})") } else { text.into() }
+    };
+    let rest: Vec<String> = rest.iter().map(joined).collect();
     Lowered { rules, rest: (!rest.is_empty()).then(|| rest.join(" and ").into()) }
 }
 

@@ -118,9 +118,9 @@ pub(super) fn without_sem(context: &mut Context) -> Vec<Problem> {
         let bare =
             declared_fields(db, item).filter(|field| field.contract.sem.is_none() && !has_sem(db, &field.ty));
         let names: Vec<&str> = bare.map(|field| field.name.as_str()).collect();
-        let remedy = format!(r#"tell it what belongs there: `{}: … sem "…"`"#, names.first()?);
+        let remedy = format!(r#"describe each field, as in `{}: … sem "…"`"#, names.first()?);
         let message =
-            format!("in `{}`, a model has only the name of {} to go by", item.name(db), listing(names));
+            format!("in `{}`, no `sem` tells the model what belongs in {}", item.name(db), listing(names));
         Some(Problem::warning("field-without-sem", item.loc(db), message).with_remedy(remedy))
     };
     declarations(db, context.targets().filter(|target| target.asks_model()))
