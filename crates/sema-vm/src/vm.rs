@@ -108,8 +108,11 @@ impl Vm {
             match piece {
                 Piece::Text(text) => out.push_str(text),
                 Piece::Shown(ty, None) => match next()? {
-                    Value::Str(text) => out.push_str(&text),
-                    Value::Int(number) => out.push_str(itoa::Buffer::new().format(number)),
+                    // `Some(x)` is `x` itself, so the value alone does not tell.
+                    Value::Str(text) if matches!(self.types()[*ty], Type::Str) => out.push_str(&text),
+                    Value::Int(number) if matches!(self.types()[*ty], Type::Int(_)) => {
+                        out.push_str(itoa::Buffer::new().format(number));
+                    }
                     other => builtins::show(self.types(), *ty, &other, &mut out),
                 },
                 Piece::Shown(ty, Some(spec)) => {

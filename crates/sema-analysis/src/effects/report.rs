@@ -6,7 +6,7 @@ use super::limits::{Limit, Purpose, Violation};
 use super::row::{Atom, Step};
 use super::{Set, bodies, facts, handlers, spoken, summary};
 use crate::defs::{self, main_body};
-use crate::{Db, EffectSet, File, ItemId, Loc, Problem};
+use crate::{Db, Effect, EffectSet, File, ItemId, Loc, Problem};
 
 /// How many links of a long chain are shown at each of its ends.
 const SHOWN_LINKS: usize = 4;
@@ -143,6 +143,7 @@ fn with_chain(db: &dyn Db, mut problem: Problem, atom: Atom, step: Step) -> Prob
 
 /// The links of a chain with arrows between them, and without the middle of a long one.
 pub(crate) fn joined(mut links: Vec<String>) -> String {
+    links.dedup();
     if let Some(hidden @ 2..) = links.len().checked_sub(2 * SHOWN_LINKS) {
         links.splice(SHOWN_LINKS..SHOWN_LINKS + hidden, [format!("{hidden} more")]);
     }
@@ -159,7 +160,12 @@ fn chain(db: &dyn Db, atom: Atom, first: Step) -> Vec<Step> {
         let inside = step.callee.filter(|callee| is_written_by_user(db, *callee));
         let performed =
             inside.into_iter().flat_map(|callee| facts(db, main_body(db, callee)).performs.iter());
-        let causes: Vec<Step> = performed.filter(|(cause, _)| *cause == atom).map(|(_, step)| step).collect();
+        let is_judging =
+            |cause| matches!((cause, atom), (Atom::Parses(_), Atom::Effect(Effect::ModelInvoke)));
+        let causes: Vec<Step> = performed
+            .filter(|(cause, _)| *cause == atom || is_judging(*cause))
+            .map(|(_, step)| step)
+            .collect();
         if causes.is_empty() {
             end = at;
             break;

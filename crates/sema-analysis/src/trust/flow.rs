@@ -5,6 +5,8 @@
 
 use std::mem;
 
+use foldhash::HashMap;
+
 use super::label::{Atom, Label, Part, Sink, Source, Step};
 use super::locals::Locals;
 use super::{Facts, Trust};
@@ -15,8 +17,15 @@ use crate::{BodyId, Db, Loc, Node, Ty, defs, with_stack};
 
 pub(super) fn follow(db: &dyn Db, id: BodyId) -> Facts {
     let (body, def) = (crate::body(db, id), function_of(db, id));
-    let mut walk =
-        Walk { db, body, def, facts: Facts::default(), frame: Frame::default(), loops: Loops::default() };
+    let mut walk = Walk {
+        db,
+        body,
+        def,
+        facts: Facts::default(),
+        frame: Frame::default(),
+        loops: Loops::default(),
+        columns: HashMap::default(),
+    };
     loop {
         walk.parameters();
         walk.block(&body.block);
@@ -34,6 +43,8 @@ pub(super) struct Walk<'db> {
     def: Option<&'db defs::FunctionDef>,
     frame: Frame,
     loops: Loops,
+    /// The label of each field of the tuple that a loop unpacks, where those are known apart.
+    columns: HashMap<LocalId, Vec<Label>>,
 }
 
 /// The state of the body, or of the innermost lambda.
@@ -104,7 +115,7 @@ impl Walk<'_> {
             }
             StmtKind::While { condition, body } => self.repeat(|walk| _ = walk.expr(condition), body),
             StmtKind::For { local, items, body } => {
-                let label = self.expr(items);
+                let label = self.items(*local, items);
                 self.repeat(|walk| walk.frame.locals.set(*local, label), body);
             }
             StmtKind::Match { subject, arms } => self.arms(subject, arms),
@@ -130,6 +141,30 @@ impl Walk<'_> {
             }
             StmtKind::Expr(expr) => _ = self.expr(expr),
         }
+    }
+
+    /// In `for name, text in zip(names, texts)` each variable has the label of its own list, and a position from
+    /// `enumerate` has that of its start.
+    fn items(&mut self, local: LocalId, items: &Expr) -> Label {
+        let ExprKind::Call { function, args, .. } = &items.unforgotten().kind else {
+            return self.expr(items);
+        };
+        let is_numbered = function.is_prelude(self.db, "enumerate");
+        if !(is_numbered || function.is_prelude(self.db, "zip")) || !self.body.local(local).name.is_empty() {
+            return self.expr(items);
+        }
+        let mut columns: Vec<Label> = args.iter().map(|arg| self.expr(arg)).collect();
+        if is_numbered {
+            columns.reverse();
+        }
+        let whole = columns.iter().flat_map(Label::iter).collect();
+        self.columns.insert(local, columns);
+        whole
+    }
+
+    fn column(&self, tuple: &Expr, field: u32) -> Option<Label> {
+        let ExprKind::Local(local) = &tuple.unforgotten().kind else { return None };
+        self.columns.get(local)?.get(field as usize).cloned()
     }
 
     fn either(&mut self, first: impl FnOnce(&mut Self), second: impl FnOnce(&mut Self)) {
@@ -230,6 +265,7 @@ impl Walk<'_> {
     pub fn expr(&mut self, expr: &Expr) -> Label {
         let label = with_stack(|| match &expr.kind {
             ExprKind::Local(local) => self.local(*local),
+            ExprKind::Field(tuple, field) if let Some(label) = self.column(tuple, *field) => label,
             ExprKind::Const(item) => self.value_of(defs::main_body(self.db, *item), &[], expr.loc),
             ExprKind::Default { body, type_args } => self.value_of(*body, type_args, expr.loc),
             ExprKind::Construct { variant: 1, .. } if matches!(expr.ty, Ty::Result(..)) => {

@@ -14,6 +14,8 @@ mod label;
 mod locals;
 mod natives;
 mod report;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use report::problems;
 pub use report::remote_problems;

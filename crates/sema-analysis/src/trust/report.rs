@@ -124,12 +124,16 @@ fn refusal(db: &dyn Db, has: Trust, demand: &Demand) -> Problem {
         same.min_by_key(|step| (step.callee.is_some(), step.is_recursive()))
     });
     let callees: Vec<(ItemId, Atom)> = steps.iter().filter_map(|step| step.callee).collect();
-    let message = format!("this is `{}`, but `{}` data is needed here", name(has), name(needed));
-    let mut problem = Problem::error("trust-too-low", demand.step.loc, message).with_remedy(match needed {
-        Trust::Trusted => "choose among values that the program spells out, or vouch for it with `endorse(value, reason=\"…\")`",
-        _ => "`parse` it into a type with contracts, or vouch for it with `endorse(value, reason=\"…\")`",
-    });
-    let Some(&(last, atom)) = callees.last() else { return problem };
+    let message = format!("this supplies `{}` data where `{}` is demanded", name(has), name(needed));
+    let way_up = match needed {
+        Trust::Trusted => "use it only to choose among literals",
+        _ => "`parse` it into a type with contracts",
+    };
+    let mut problem = Problem::error("trust-too-low", demand.step.loc, message)
+        .with_remedy(format!("{way_up}, or vouch for it with `endorse(value, reason=\"…\")`"));
+    let Some(&(last, atom)) = callees.last() else {
+        return problem.with_label(demand.step.loc, format!("the result is declared `{}`", name(needed)));
+    };
     let demander = match (atom.source, function_of(db, main_body(db, last))) {
         (Source::Param(at, _), Some(def)) if let Some(param) = def.params.get(at as usize) => {
             format!("the parameter `{}` of {}", param.name, spoken(db, last))

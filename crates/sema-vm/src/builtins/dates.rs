@@ -39,9 +39,7 @@ pub(super) fn lookup(name: &str) -> Option<Builtin> {
         "DateTime.astimezone" => astimezone,
         "Duration" => new_duration,
         "Duration.parse" => |_, a| parse(a, |text| sema_wire::parse_duration(text).map(Value::Duration)),
-        "Duration.total_seconds" => {
-            |_, a| Ok(Value::Float(a.duration(0)?.as_nanos() as f64 / NANOSECONDS as f64))
-        }
+        "Duration.total_seconds" => |_, a| Ok(Value::Float(seconds(a.duration(0)?))),
         "Duration.days" => |_, a| Ok(int(whole_seconds(a)?.div_euclid(DAY.into()) as i64)),
         "Duration.seconds" => |_, a| Ok(int(whole_seconds(a)?.rem_euclid(DAY.into()) as i64)),
         _ => return None,
@@ -58,6 +56,11 @@ fn date(a: &[Value]) -> Result<Date, String> {
 
 fn moment(a: &[Value]) -> Result<DateTime, String> {
     if let Value::DateTime(moment) = a[0] { Ok(moment) } else { Err(wrong_type()) }
+}
+
+/// Read from digits, since dividing would round twice.
+fn seconds(span: Duration) -> f64 {
+    format!("{}e-9", span.as_nanos()).parse().unwrap_or_default()
 }
 
 fn whole_seconds(a: &[Value]) -> Result<i128, String> {
