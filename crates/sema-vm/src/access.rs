@@ -5,7 +5,7 @@ use sema_value::{Dict, Value};
 
 use crate::fault::Trap;
 use crate::operations::check_items;
-use crate::stack::{Scalars, Values};
+use crate::cursor::{Scalars, Values};
 
 #[inline(always)]
 pub(crate) fn place<'a>(v: &'a Values, s: &Scalars, place: Place) -> Result<&'a Value, Trap> {
@@ -117,17 +117,17 @@ pub(crate) fn tag(value: &Value) -> Result<u32, Trap> {
     }
 }
 
-#[inline(never)]
+#[inline]
 pub(crate) fn find(dict: &Value, key: &Value) -> Result<Option<usize>, Trap> {
     Ok(dict.as_dict().ok_or_else(Trap::wrong_type)?.find(key))
 }
 
-#[inline(never)]
+#[inline]
 pub(crate) fn lookup(dict: &Value, key: &Value) -> Result<Value, Trap> {
     Ok(Value::option(dict.as_dict().ok_or_else(Trap::wrong_type)?.get(key).cloned()))
 }
 
-#[inline(never)]
+#[inline]
 pub(crate) fn insert(dict: &mut Value, key: Value, value: Value) -> Result<(), Trap> {
     let entries = dict_mut(dict)?;
     check_items(entries.len() + 1)?;

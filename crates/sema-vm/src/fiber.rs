@@ -1,14 +1,16 @@
 //! One call of a Sema function, which can be set aside and taken up again.
 
 use std::mem;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use sema_bytecode::{Bank, FunctionId, NativeCall, Op, Scalar};
+use sema_bytecode::{Bank, FunctionId, NativeCall, Op, Program, Scalar, V};
 use sema_value::Value;
 
 use crate::fault::Trap;
 use crate::interpret::{Exit, interpret};
-use crate::stack::{Stack, Window, boxed};
+use crate::registers::boxed;
+use crate::stack::{MAX_DEPTH, Stack, too_deep};
 use crate::{Fault, Vm};
 
 /// How many jumps and calls a fiber makes before it pauses: a few milliseconds' worth.
@@ -16,6 +18,8 @@ pub(crate) const TIME_SLICE: u32 = 1 << 19;
 
 #[derive(Debug, Default)]
 pub struct Fiber {
+    /// What the stack's positions refer to.
+    program: Option<Arc<Program>>,
     stack: Stack,
     state: State,
     /// What a scalar result is to be boxed as.
@@ -25,7 +29,8 @@ pub struct Fiber {
 #[derive(Debug, Default)]
 enum State {
     Ready,
-    Waiting,
+    /// For an answer in this register.
+    Waiting(V),
     /// It could not be started.
     Broken(Trap),
     #[default]
@@ -58,9 +63,8 @@ impl Fiber {
 
     /// Gives the result of the last request.
     pub fn resume(&mut self, result: Value) {
-        if let State::Waiting = self.state {
-            let frame = self.stack.current;
-            self.stack.values[frame.values as usize + usize::from(frame.result)] = result;
+        if let State::Waiting(register) = self.state {
+            self.stack.values[self.stack.value_base + usize::from(register.0)] = result;
             self.state = State::Ready;
         }
     }
@@ -78,12 +82,15 @@ impl Fiber {
 
     /// How many calls are under way, here and in the fibers that wait for this one.
     pub fn depth(&self) -> usize {
-        self.stack.outer_depth + self.stack.callers.len() + 1
+        MAX_DEPTH - self.stack.room + self.stack.callers.len()
     }
 
     /// Counts this fiber's calls on top of the [`Fiber::depth`] of the one that waits for it.
     pub fn nested_in(&mut self, depth: usize) {
-        self.stack.outer_depth = depth;
+        self.stack.room = MAX_DEPTH.saturating_sub(depth + 1);
+        if depth >= MAX_DEPTH {
+            self.state = State::Broken(too_deep());
+        }
     }
 
     pub(crate) fn broken(trap: Trap) -> Fiber {
@@ -92,7 +99,7 @@ impl Fiber {
 
     /// Starts a call on a fiber that is new or done.
     pub(crate) fn enter(&mut self, vm: &Vm, function: FunctionId, args: impl IntoIterator<Item = Value>) {
-        let function = vm.program().code.function(function);
+        let function = self.program.get_or_insert_with(|| vm.program().clone()).code.function(function);
         self.scalar = if let Bank::Scalar(kind) = function.result { Some(kind) } else { None };
         self.state = self.stack.enter(function, args).map_or_else(State::Broken, |()| State::Ready);
     }
@@ -100,9 +107,9 @@ impl Fiber {
     /// Runs until the fuel, which is not zero, is spent.
     pub(crate) fn run_on<'a>(&mut self, vm: &'a Vm, fuel: &mut u32) -> Step<'a> {
         match mem::take(&mut self.state) {
-            State::Ready => {}
+            State::Ready if self.program.as_ref().is_some_and(|own| Arc::ptr_eq(own, vm.program())) => {}
             State::Broken(trap) => return Step::Fault(Fault::new(trap)),
-            State::Waiting | State::Finished => {
+            _ => {
                 return Step::Fault(Fault::new("internal error: a fiber was run out of turn"));
             }
         }
@@ -122,13 +129,12 @@ impl Fiber {
     }
 
     fn request<'a>(&mut self, vm: &'a Vm) -> Step<'a> {
-        let (program, frame) = (vm.program(), &mut self.stack.current);
-        let Op::Native { dst, native, args } = program.code.ops()[frame.pc as usize - 1] else {
+        let program = vm.program();
+        let Op::Native { dst, native, args } = program.code.ops()[self.stack.pc as usize - 1] else {
             return Step::Fault(Fault::new(Trap::wrong_type()));
         };
-        frame.result = dst.0;
-        self.state = State::Waiting;
-        let args = Window::new(&mut self.stack.values, frame.values).take_args(args);
+        self.state = State::Waiting(dst);
+        let args = self.stack.values[self.stack.value_base..][args.range()].iter_mut().map(mem::take).collect();
         Step::Request(Request { native: &program.natives[native.0 as usize], args })
     }
 }

@@ -4,12 +4,14 @@
 mod access;
 pub mod builtins;
 mod context;
+mod cursor;
 mod fault;
 mod fiber;
 mod hooks;
 mod interpret;
 mod numbers;
 mod operations;
+mod registers;
 mod stack;
 mod text_index;
 mod vm;

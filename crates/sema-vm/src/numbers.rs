@@ -18,9 +18,24 @@ pub(crate) fn calculate(operation: Arithmetic, ty: Number, a: i64, b: i64) -> Re
     }
 }
 
+#[inline(always)]
+pub(crate) fn quotient(a: i64, b: i64) -> Result<i64, Trap> {
+    if b > 0 { Ok(a.div_euclid(b)) } else { int(Arithmetic::FloorDiv, a, b) }
+}
+
+#[inline(always)]
+pub(crate) fn remainder(a: i64, b: i64) -> Result<i64, Trap> {
+    if b > 0 { Ok(a.rem_euclid(b)) } else { int(Arithmetic::Mod, a, b) }
+}
+
+#[cold]
+pub(crate) fn overflow(operation: Arithmetic, a: i64, b: i64) -> Trap {
+    int(operation, a, b).err().unwrap_or_else(Trap::wrong_type)
+}
+
 /// The slow way of an `int` instruction.
 #[cold]
-pub(crate) fn int(operation: Arithmetic, a: i64, b: i64) -> Result<i64, Trap> {
+fn int(operation: Arithmetic, a: i64, b: i64) -> Result<i64, Trap> {
     calculate(operation, Number::Int(IntType::I64), a, b)
 }
 
@@ -106,7 +121,7 @@ pub(crate) fn convert(number: i64, from: Number, to: Number) -> Result<i64, Trap
     }
 }
 
-#[inline(never)]
+#[inline]
 pub(crate) fn fit(number: i128, ty: IntType) -> Result<i64, Trap> {
     if ty.range().contains(&number) {
         return Ok(number as i64);

@@ -15,7 +15,7 @@ use crate::builtins::{self, Builtin};
 use crate::fault::Trap;
 use crate::hooks::HookState;
 use crate::operations::check_bytes;
-use crate::stack::overwrite;
+use crate::registers::overwrite;
 use crate::text_index::TextIndex;
 use crate::{Context, Fiber};
 
@@ -85,16 +85,21 @@ impl Vm {
         self.start(FunctionId(closure.function), args)
     }
 
-    /// Runs a builtin and empties its arguments, or gives `None` if the host must answer.
-    #[inline(never)]
-    pub(crate) fn call_native(&self, id: NativeId, args: &mut [Value]) -> Result<Option<Value>, Trap> {
-        let Some(builtin) = self.builtins[id.0 as usize] else { return Ok(None) };
+    #[inline]
+    pub(crate) fn needs_host(&self, id: NativeId) -> bool {
+        self.builtins[id.0 as usize].is_none()
+    }
+
+    /// Runs a builtin and empties its arguments.
+    #[inline]
+    pub(crate) fn call_builtin(&self, id: NativeId, args: &mut [Value]) -> Result<Value, Trap> {
+        let builtin = self.builtins[id.0 as usize].ok_or_else(Trap::wrong_type)?;
         let native = &self.program.natives[id.0 as usize];
         let mut context =
             Context { types: self.types(), type_args: &native.type_args, result: native.result, vm: self };
         let result = builtin(&mut context, args)?;
         args.iter_mut().skip(usize::from(native.mutates)).for_each(|arg| overwrite(arg, Value::Unit));
-        Ok(Some(result))
+        Ok(result)
     }
 
     /// Fills in a template and empties its arguments.

@@ -6,7 +6,7 @@ use sema_value::{Decimal, Value};
 
 use crate::fault::Trap;
 use crate::numbers::{self, division_by_zero, floor_div};
-use crate::stack::boxed;
+use crate::registers::boxed;
 
 /// How many significant digits an inexact quotient or power keeps.
 const PRECISION: u32 = 28;

@@ -69,12 +69,7 @@ fn index_json<'a>(json: &'a Json, key: &Value) -> Result<&'a Json, Trap> {
     }
 }
 
-#[inline(never)]
-pub(crate) fn equal(a: &Value, b: &Value) -> bool {
-    a == b
-}
-
-#[inline(never)]
+#[inline]
 pub(crate) fn ordered(a: &Value, b: &Value, comparison: Comparison) -> bool {
     a.partial_cmp(b).is_some_and(match comparison {
         Comparison::Less => Ordering::is_lt,
@@ -84,7 +79,7 @@ pub(crate) fn ordered(a: &Value, b: &Value, comparison: Comparison) -> bool {
     })
 }
 
-#[inline(never)]
+#[inline]
 pub(crate) fn contains(container: &Value, item: &Value) -> Result<bool, Trap> {
     Ok(match (container, item) {
         (Value::Dict(entries), _) => entries.contains_key(item),

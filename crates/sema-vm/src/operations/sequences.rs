@@ -7,7 +7,7 @@ use crate::access::{self, position};
 use crate::fault::Trap;
 use crate::text_index::TextIndex;
 
-#[inline(never)]
+#[inline]
 pub(crate) fn length(texts: &TextIndex, container: &Value) -> Result<usize, Trap> {
     match container {
         Value::Str(text) => Ok(texts.length(text)),
@@ -18,7 +18,7 @@ pub(crate) fn length(texts: &TextIndex, container: &Value) -> Result<usize, Trap
     }
 }
 
-#[inline(never)]
+#[inline]
 pub(crate) fn character(texts: &TextIndex, text: &Value, index: i64) -> Result<Value, Trap> {
     let text = access::text(text)?;
     let at = position(index, texts.length(text), "a string")?;
@@ -45,7 +45,7 @@ pub(crate) fn character_at(text: &str, byte: usize) -> Option<Str> {
     }
 }
 
-#[inline(never)]
+#[inline]
 pub(crate) fn extend(texts: &TextIndex, container: &mut Value, more: Value) -> Result<(), Trap> {
     match (container, more) {
         (Value::Str(text), Value::Str(more)) => {

@@ -1,0 +1,126 @@
+//! Moving values in and out of registers, and between their boxed and bare forms.
+
+use std::mem;
+
+use sema_bytecode::{Args, Give, S, Scalar, V};
+use sema_value::Value;
+
+use crate::cursor::{Scalars, Values};
+use crate::fault::Trap;
+
+impl Scalars<'_> {
+    #[inline(always)]
+    pub(crate) fn float(&self, register: S) -> f64 {
+        f64::from_bits(self[register] as u64)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_float(&mut self, register: S, number: f64) {
+        self[register] = number.to_bits() as i64;
+    }
+}
+
+impl Values<'_> {
+    #[inline(always)]
+    pub(crate) fn set(&mut self, register: V, value: Value) {
+        overwrite(&mut self[register], value);
+    }
+
+    #[inline(always)]
+    pub(crate) fn give(&mut self, source: Give) -> Value {
+        let value = &mut self[source.register];
+        if source.last { mem::take(value) } else { share(value) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_args<C: FromIterator<Value>>(&mut self, args: Args) -> C {
+        self.args(args).iter_mut().map(mem::take).collect()
+    }
+}
+
+#[inline(always)]
+fn owns_nothing(value: &Value) -> bool {
+    use Value::*;
+    matches!(
+        value,
+        Unit | Nothing(_)
+            | Bool(_)
+            | Int(_)
+            | UInt(_)
+            | Float(_)
+            | Decimal(_)
+            | Date(_)
+            | DateTime(_)
+            | Duration(_)
+            | Tag(_)
+    )
+}
+
+/// An assignment that calls the destructor only where there is something to free.
+#[inline(always)]
+pub(crate) fn overwrite(slot: &mut Value, value: Value) {
+    if !owns_nothing(slot) {
+        release(slot);
+    }
+    mem::forget(mem::replace(slot, value));
+}
+
+#[inline(never)]
+fn release(slot: &mut Value) {
+    *slot = Value::Unit;
+}
+
+#[inline(always)]
+pub(crate) fn share(value: &Value) -> Value {
+    value.clone()
+}
+
+#[inline(always)]
+pub(crate) fn boxed(bits: i64, kind: Scalar) -> Value {
+    match kind {
+        Scalar::Unit => Value::Unit,
+        Scalar::Bool => Value::Bool(bits != 0),
+        Scalar::Int => Value::Int(bits),
+        Scalar::UInt => Value::UInt(bits as u64),
+        Scalar::Float => Value::Float(f64::from_bits(bits as u64)),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn unbox(value: &Value) -> Result<i64, Trap> {
+    #[inline(never)]
+    fn other(value: &Value) -> Result<i64, Trap> {
+        match value {
+            Value::Bool(flag) => Ok(i64::from(*flag)),
+            Value::Unit => Ok(0),
+            _ => Err(Trap::wrong_type()),
+        }
+    }
+    match value {
+        Value::Int(number) => Ok(*number),
+        Value::UInt(number) => Ok(*number as i64),
+        Value::Float(number) => Ok(number.to_bits() as i64),
+        _ => other(value),
+    }
+}
+
+/// Replaces a boxed scalar with another of its type.
+#[inline(always)]
+pub(crate) fn rebox(slot: &mut Value, bits: i64) -> Result<(), Trap> {
+    #[inline(never)]
+    fn other(slot: &mut Value, bits: i64) -> Result<(), Trap> {
+        match slot {
+            Value::Bool(flag) => *flag = bits != 0,
+            Value::Unit => {}
+            _ => return Err(Trap::wrong_type()),
+        }
+        Ok(())
+    }
+    match slot {
+        Value::Int(number) => *number = bits,
+        Value::UInt(number) => *number = bits as u64,
+        Value::Float(number) => *number = f64::from_bits(bits as u64),
+        _ => return other(slot, bits),
+    }
+    Ok(())
+}
