@@ -3,9 +3,9 @@
 use sema_bytecode::{Hop, Place, Slot};
 use sema_value::{Dict, Value};
 
+use crate::cursor::{Scalars, Values};
 use crate::fault::Trap;
 use crate::operations::check_items;
-use crate::cursor::{Scalars, Values};
 
 #[inline(always)]
 pub(crate) fn place<'a>(v: &'a Values, s: &Scalars, place: Place) -> Result<&'a Value, Trap> {

@@ -70,7 +70,13 @@ impl<'a> Cursor<'a> {
 
     /// Starts a frame at the caller's argument registers. Its result will go to the register `result`.
     #[inline(always)]
-    pub(crate) fn call(&mut self, function: &Function, scalars: S, values: V, result: u16) -> Result<(), Trap> {
+    pub(crate) fn call(
+        &mut self,
+        function: &Function,
+        scalars: S,
+        values: V,
+        result: u16,
+    ) -> Result<(), Trap> {
         let scalars_needed = usize::from(scalars.0) + function.scalars as usize;
         let values_needed = usize::from(values.0) + function.values as usize;
         if self.stack.callers.len() >= self.stack.room

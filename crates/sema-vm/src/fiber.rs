@@ -134,7 +134,8 @@ impl Fiber {
             return Step::Fault(Fault::new(Trap::wrong_type()));
         };
         self.state = State::Waiting(dst);
-        let args = self.stack.values[self.stack.value_base..][args.range()].iter_mut().map(mem::take).collect();
+        let args =
+            self.stack.values[self.stack.value_base..][args.range()].iter_mut().map(mem::take).collect();
         Step::Request(Request { native: &program.natives[native.0 as usize], args })
     }
 }

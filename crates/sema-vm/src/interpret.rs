@@ -137,7 +137,9 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
         }
         macro_rules! call_closure {
             ($closure:expr, $result:expr, $scalars:expr, $values:expr) => {{
-                let Value::Closure(closure) = &c.v[$closure] else { break 'run Exit::Trap(Trap::wrong_type()) };
+                let Value::Closure(closure) = &c.v[$closure] else {
+                    break 'run Exit::Trap(Trap::wrong_type());
+                };
                 let closure = closure.clone();
                 attempt!(c.call(&functions[closure.function as usize], $scalars, $values.start, $result));
                 for (value, register) in closure.captured.iter().zip($values.count..u16::MAX) {
