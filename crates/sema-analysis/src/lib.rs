@@ -16,6 +16,7 @@ mod check;
 mod db;
 pub mod defs;
 pub mod describe;
+pub mod editor;
 mod effect;
 pub mod effects;
 mod habits;

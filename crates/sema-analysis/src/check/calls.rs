@@ -4,7 +4,7 @@ use ecow::EcoVec;
 use sema_syntax::{Span, ast};
 
 use super::Checker;
-use super::arguments::{Argument, Misfit, Signature, Slot};
+use super::arguments::{Argument, Misfit, Pending, Signature, Slot};
 use super::names::{Callee, Meaning};
 use crate::defs::{self, FunctionKind, Passing, Receiver};
 use crate::suggest::counted;
@@ -261,7 +261,16 @@ impl Checker<'_> {
         if values().any(|value| self.has_error(&value.ty)) {
             return self.invalid(span);
         }
-        let (db, name) = (self.db, functions[0].name(self.db));
+        if let Some(widest) = values().find(|value| matches!(self.base(&value.ty), Ty::F32 | Ty::F64 | Ty::Decimal)) {
+values().for_each(|value| self.wish_number(value, &widest.ty));
+}
+let (db, name) = (self.db, functions[0].name(self.db));
+let is_type = |arg: &&Argument| matches!(&arg.value, Pending::Named(meaning) if matches!(**meaning, Meaning::Type(..)));
+if let Some(arg) = args.first().filter(is_type) {
+let ty = self.quote(arg.span, "T");
+let remedy = format!("a type argument goes in brackets: `{name}[{ty}](…)`");
+return self.error("wrong-kind-of-name", arg.span, format!("`{ty}` is a type, not a value"), remedy);
+}
         let given: Vec<String> =
             args.iter().map(|arg| arg.expr().map_or("def".into(), |value| self.describe(value))).collect();
         let outcome = values()
@@ -277,6 +286,9 @@ impl Checker<'_> {
             .map(|function| format!("there is `{}`", defs::function_def(db, *function).show(db, name)));
         self.report(match outcome {
             Some(outcome) => problem.with_remedy(super::mismatch::unwrap_remedy(&outcome)),
+None if args.len() > 1 && values().all(|value| self.base(&value.ty).is_number()) => {
+problem.with_remedy("convert the numbers to one type, as with `float(n)` or `Decimal(x)`")
+}
             None => forms.fold(problem, Problem::with_note).with_remedy("pass what one of its forms takes"),
         })
     }
@@ -351,7 +363,7 @@ impl Checker<'_> {
             Err(misfit) => return self.misfit(misfit, &signature, &args, ("semantics", "parameter"), span),
         };
         for (arg, _) in args.iter_mut().zip(&places).filter(|(_, place)| **place == 1) {
-            if let super::arguments::Pending::Written(written) = arg.value {
+            if let Pending::Written(written) = arg.value {
                 let subject = self.infer(written, None);
                 *arg = Argument::typed(self.flattened(subject));
             }

@@ -17,8 +17,8 @@ impl Checker<'_> {
     /// Finds the type of an expression. `hint` is what its place wants; the result need not be of that type.
     pub(super) fn infer(&mut self, expr: &ast::Expr, hint: Option<&Ty>) -> Expr {
         let mut value = with_stack(|| self.infer_unadapted(expr, hint));
-        if let Some(wanted) = hint.map(|hint| self.base(hint))
-            && value.suits(&wanted)
+        self.has_met_error |= value.ty == Ty::Error;
+if let Some(wanted) = hint.map(|hint| self.base(hint)) && value.suits(&wanted)
         {
             value.retype(&wanted);
         }

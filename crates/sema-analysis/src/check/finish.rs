@@ -14,7 +14,10 @@ impl Checker<'_> {
         let mut wishes = self.discoveries();
         let needs = self.check_obligations();
         block.iter_mut().for_each(|stmt| self.fill_in(NodeMut::Stmt(stmt)));
-        for (local, ty) in std::mem::take(&mut self.wishes) {
+        let mut wanted = std::mem::take(&mut self.number_wishes);
+wanted.retain(|(local, _)| self.variable(*local).is_reassigned);
+wanted.append(&mut self.wishes);
+for (local, ty) in wanted {
             let ty = self.settled(&ty);
             wishes.extend(self.variable(local).inferred_at.iter().map(|span| (*span, ty.clone())));
         }
@@ -26,14 +29,10 @@ impl Checker<'_> {
         if self.table.overflowed.get() {
             self.report(defs::resolve::too_large(self.item.loc(self.db)));
         }
-        if !self.resolver.problems.iter().any(Problem::is_error) && !self.has_invalid_nodes {
+        if !self.resolver.problems.iter().any(Problem::is_error) && !self.has_met_error {
             self.check_unread();
         }
-        let (mut problems, mentions) = (self.resolver.problems, self.resolver.mentions);
-        // An unknown type is most often the echo of another error, and one is enough to show the way.
-        let is_unknown = |problem: &Problem| problem.code() == "cannot-infer";
-        let mut is_explained = problems.iter().any(|problem| problem.is_error() && !is_unknown(problem));
-        problems.retain(|problem| !is_unknown(problem) || !std::mem::replace(&mut is_explained, true));
+        let (problems, mentions) = (self.resolver.problems, self.resolver.mentions);
         (
             Body {
                 locals: self.locals,
@@ -120,7 +119,7 @@ impl Checker<'_> {
                     remedy,
                 );
             }
-            ExprKind::Error => self.has_invalid_nodes = true,
+            ExprKind::Error => self.has_met_error = true,
             _ => {}
         }
     }
@@ -134,7 +133,7 @@ impl Checker<'_> {
                 needs.push(Need { ty: param.clone(), bound, loc });
                 true
             };
-            if bound == Bound::Wire && matches!(ty, Ty::Var(_)) {
+            if bound == Bound::Wire && matches!(ty, Ty::Var(_)) && !self.has_met_error {
                 let remedy = "write the type in brackets, as in `parse[Invoice](text)`";
                 self.error(
                     "cannot-infer",

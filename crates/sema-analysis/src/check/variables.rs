@@ -130,7 +130,7 @@ impl Checker<'_> {
         self.mention(span, Mention::Local(local));
         match binding {
             Binding::Assigned(_) => self.read(local, span),
-            _ if !self.flow.is_reachable => self.read(local, span),
+            _ if !self.flow.is_reachable && self.local(local).ty != Ty::Error => self.read(local, span),
             Binding::Partly(_) => {
                 // One report is enough.
                 self.flow.bind(&name.into(), Binding::Assigned(local));
@@ -193,20 +193,22 @@ impl Checker<'_> {
         self.read(stand_in, span)
     }
 
-    /// If `value` is a counter or a sum that started as a plain number, wishes that it were of type `ty`.
+    /// If `value` is a variable that started as a plain number, wishes that it were of type `ty`.
     pub(super) fn wish_number(&mut self, value: &Expr, ty: &Ty) {
         let ty = self.base(ty);
         if let ExprKind::Local(local) = value.kind
             && self.variable(local).began_as_number
-            && self.variable(local).is_reassigned
-            && ty.is_number()
-        {
-            self.wishes.push((local, ty));
+            && ty.is_number() { self.number_wishes.push((local, ty));
         }
     }
 
     /// Reports that a value is used before anything has shown its type.
     pub(super) fn unknown_type(&mut self, span: Span) -> Expr {
+        // After an error, an unknown type is most often its echo.
+        if std::mem::replace(&mut self.has_met_error, true) {
+            return self.invalid(span);
+        }
+
         let message = format!("the type of `{}` is not known here", self.quote(span, "…"));
         self.error(
             "cannot-infer",
