@@ -1,7 +1,5 @@
 //! The digits of floats and decimals, in each of Python's notations.
 
-use std::fmt::LowerExp;
-
 use rust_decimal::RoundingStrategy;
 use sema_value::Decimal;
 
@@ -12,21 +10,27 @@ pub(super) struct Scientific {
 }
 
 /// The shortest text that reads back as this float, as Python's `repr` writes it.
-pub(super) fn shortest<F: LowerExp + Into<f64> + Copy>(number: F) -> String {
+pub(super) fn shortest<F: zmij::Float + Into<f64>>(number: F) -> String {
     let wide: f64 = number.into();
     if !wide.is_finite() {
         return wide.to_string().to_lowercase();
     }
-    let sign = if wide.is_sign_negative() { "-" } else { "" };
-    let digits = Scientific::read(format!("{number:e}").trim_start_matches('-'));
-    format!("{sign}{}", digits.with_point(16))
+    let text = zmij::Buffer::new().format_finite(number).to_owned();
+    if wide == 0.0 || ((1e-4..1e15).contains(&wide.abs()) && !text.contains('e')) {
+        return text;
+    }
+    let (sign, digits) = text.split_at(usize::from(wide < 0.0));
+    format!("{sign}{}", Scientific::read(digits).trimmed().with_point(16))
 }
 
 impl Scientific {
-    /// Reads Rust's `1.25e-3`.
+    /// Reads `1.25e-3` or `0.00125`.
     fn read(text: &str) -> Scientific {
         let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
-        Scientific { digits: mantissa.replace('.', ""), exponent: exponent.parse().unwrap_or(0) }
+        let digits = mantissa.replace('.', "");
+        let zeros = digits.find(|digit| digit != '0').unwrap_or(0);
+        let shift = mantissa.find('.').unwrap_or(mantissa.len()) as i32 - 1 - zeros as i32;
+        Scientific { digits: digits[zeros..].to_owned(), exponent: exponent.parse().unwrap_or(0) + shift }
     }
 
     /// Rounded to this many digits, which is at least one.

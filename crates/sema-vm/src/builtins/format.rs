@@ -162,6 +162,9 @@ impl Spec {
             Some('e') => Scientific::of_float(size, places + 1).exponential(),
             Some(_) if self.alternate => significant().general(places.max(1) as i32),
             Some(_) => significant().trimmed().general(places.max(1) as i32),
+            None if self.precision.is_some() && self.alternate => {
+                significant().with_point(places.max(1) as i32 - 1)
+            }
             None if self.precision.is_some() => significant().trimmed().with_point(places.max(1) as i32 - 1),
             None => plain().trim_start_matches('-').to_owned(),
         };
@@ -200,7 +203,7 @@ impl Spec {
 
     fn fraction(&self, negative: bool, mut digits: String, out: &mut String) {
         let whole = digits.find(|character: char| !character.is_ascii_digit()).unwrap_or(digits.len());
-        let is_zero = digits.bytes().all(|byte| matches!(byte, b'0' | b'.'));
+        let is_zero = whole > 0 && !digits.contains(|digit| matches!(digit, '1'..='9'));
         if self.alternate && whole > 0 && !digits.contains('.') {
             digits.insert(whole, '.');
         }
