@@ -35,19 +35,7 @@ impl<'t> Rows<'t> {
 impl<'t> Parser<'_, 't> {
     /// Reads a line that opens a block of statements, and the block.
     pub(super) fn block<T>(&mut self, rule: &Header<'t, T>, row: Row<'t>) -> (Option<T>, Block) {
-        let (head, mut rows) = self.open(rule, row);
-        if let [inline] = rows[..]
-            && inline.first < row.first + row.kinds.len()
-            && opens_block(inline)
-        {
-            let error = Diagnostic::error(
-                "misplaced-keyword",
-                inline.spans[0],
-                "a block cannot open on the line of another",
-            );
-            self.report(row, error.with_remedy("start a new, indented line here"));
-            rows.clear();
-        }
+        let (head, rows) = self.open(rule, row);
         if rows.is_empty() {
             return (head, vec![Stmt { kind: StmtKind::Error(Vec::new()), span: self.anchored(row.span()) }]);
         }
@@ -278,9 +266,4 @@ impl<'t> Parser<'_, 't> {
         };
         (0..all.kinds.len()).filter(binds).filter_map(|index| self.name_at(all, index)).collect()
     }
-}
-
-fn opens_block(row: Row<'_>) -> bool {
-    use Kind::{Def, For, If, Match, Simulate, While, With};
-    matches!(opening::keyword(row), Some(If | While | For | Match | With | Def | Simulate))
 }

@@ -114,8 +114,7 @@ impl<'t> Parser<'_, 't> {
         let (value, after_colon) = self.run(rule, row).unzip();
         let count = row.kinds.len();
         if let Some(inline @ 1..) = after_colon {
-            self.inline_bodies.push(row.first + count - inline);
-            return (value, vec![row.part(count - inline..count)]);
+            return (value, self.inline_body(row.part(count - inline..count)));
         }
         if row.children.is_empty() && self.diagnostics.len() == errors {
             let error = Diagnostic::error(
@@ -129,6 +128,18 @@ impl<'t> Parser<'_, 't> {
             );
         }
         (value, self.rows(row.children))
+    }
+
+    /// The rows of a block that stands on the line of its header.
+    fn inline_body(&mut self, body: Row<'t>) -> Vec<Row<'t>> {
+        if opening::opens_block(body) {
+            let message = "a block cannot open on the line of another";
+            let error = Diagnostic::error("misplaced-keyword", body.spans[0], message);
+            self.report(body, error.with_remedy("start a new, indented line here"));
+            return Vec::new();
+        }
+        self.inline_bodies.push(body.first);
+        vec![body]
     }
 
     /// The rows under a line that opens no block, to be read as if they stood level with it.

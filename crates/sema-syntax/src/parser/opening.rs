@@ -59,3 +59,8 @@ pub(super) fn before_operand(row: Row<'_>) -> bool {
         }
     }
 }
+
+pub(super) fn opens_block(row: Row<'_>) -> bool {
+    use Kind::{Case, Def, For, If, Law, Match, Simulate, While, With};
+    matches!(keyword(row), Some(If | While | For | Match | Case | With | Def | Simulate | Law))
+}

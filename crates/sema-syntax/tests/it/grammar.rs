@@ -21,7 +21,7 @@ fn the_parser_and_the_ebnf_accept_every_file_in_the_repository() {
 #[test]
 fn the_ebnf_does_not_accept_everything() {
     let grammar = Grammar::load();
-    for text in ["x = = 1", "if a\n  b", "f(a=1, 2)", "struct A:\n  x", "1 = x"] {
+    for text in ["x = = 1", "if a\n  b", "f(a=1, 2)", "struct A:\n  x", "1 = x", "match a: case b: c"] {
         assert!(!matches(&grammar, text) && !is_sound(text), "{text}");
     }
 }
