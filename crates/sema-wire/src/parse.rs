@@ -4,7 +4,7 @@ use sema_schema::{Type, TypeId, Types};
 use sema_value::{Json, Value};
 
 use crate::build::{Builder, candidate, read_strictly};
-use crate::read::{self, Document, Flaw, Target};
+use crate::read::{self, Document, Flaw, Target, Why};
 use crate::tape::{Item, Kind, Tape};
 use crate::{
     Decoded, Defect, DefectKind, Extra, Failure, Fix, Format, Hooks, MAX_BYTES, MAX_DEPTH, Options, Path,
@@ -37,12 +37,23 @@ pub fn parse(
     };
     let document = match options.format {
         Format::Json => read::locate(text, target, &mut judge),
-        Format::Yaml => read::read_fenced(text, read::read_yaml).map(unwrapped),
+        Format::Yaml => read::read_fenced(text, read::read_yaml)
+            .map(unwrapped)
+            .and_then(|document| yaml_value(target, document)),
         Format::Toml => {
             read::read_fenced(text, read::read_toml).map(|document| toml_value(target, ty, document))
         }
     };
     build(types, ty, document.map_err(|flaw| syntax(flaw, text))?, options.extra, hooks)
+}
+
+/// Any sentence is valid YAML, but it is no attempt at a container.
+fn yaml_value<'t>(target: Target, document: Document<'t>) -> Result<Document<'t>, Flaw> {
+    let item = document.item();
+    if document.root == 0 && item.kind() == Kind::Plain && !item.is_null() && target.is_structured() {
+        return Err(Flaw::new(item.span(), Why::Said("the text holds no YAML mapping or sequence")));
+    }
+    Ok(document)
 }
 
 /// A TOML document is a table, so any other value is its member `value`, and `None` is an empty one.

@@ -21,7 +21,7 @@ mod yaml;
 
 pub(crate) use escapes::strict_string;
 pub(crate) use fenced::read_fenced;
-pub(crate) use flaw::Flaw;
+pub(crate) use flaw::{Flaw, Why};
 pub(crate) use guide::Target;
 pub(crate) use reader::{strict_document, strict_value};
 pub(crate) use scan::locate;
