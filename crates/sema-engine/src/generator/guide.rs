@@ -68,6 +68,13 @@ impl Guide {
         }
     }
 
+    /// Whether there is a grammar, and these tokens may come next in it.
+    pub fn grammar_allows(&mut self, tokens: &[u32]) -> bool {
+        self.matcher
+            .as_mut()
+            .is_some_and(|matcher| matcher.validate_tokens(tokens).ok() == Some(tokens.len()))
+    }
+
     /// Moves past `token`, and appends it and all that it forces to `tokens`. The end is not appended.
     pub fn accept(&mut self, token: u32, tokens: &mut Vec<u32>) -> Result<()> {
         if self.vocabulary.is_end(token) {

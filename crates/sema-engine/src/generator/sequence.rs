@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use llguidance::toktrie::{SimpleVob, TokenizerEnv};
+
 use super::draft::{Decision, Drafter};
 use super::guide::Guide;
 use super::logits::Logits;
@@ -153,7 +155,32 @@ impl Sequence {
             return Ok(());
         }
         let token = logits.sample(self.job.request.temperature.unwrap_or(0.0), &mut self.rng)?;
-        self.guide.accept(token, &mut self.tokens)
+        match self.without_stray_space(token, logits.mask) {
+            Some(tokens) => {
+                tokens.into_iter().try_for_each(|token| self.guide.accept(token, &mut self.tokens))
+            }
+            None => self.guide.accept(token, &mut self.tokens),
+        }
+    }
+
+    /// A word's token starts with the space before it, and a small model copies the token whole even at the start
+    /// of a string, writing `" Leeds"`. This spells the word without the space, unless the prompt quotes it so.
+    fn without_stray_space(&mut self, token: u32, mask: &SimpleVob) -> Option<Vec<u32>> {
+        let vocabulary = self.guide.vocabulary.clone();
+        let word = vocabulary.trie.token(token).strip_prefix(b" ")?;
+        word.first().filter(|first| first.is_ascii_alphanumeric() || !first.is_ascii())?;
+        let answer = &self.tokens[self.job.prompt.len()..];
+        let before = vocabulary.trie.decode_raw(&answer[answer.len().saturating_sub(3)..]);
+        let opens_string = matches!(before[..], [.., b':' | b',', b' ', b'"'] | [.., b'[' | b'{', b'"']);
+        // In a closed set of strings, a space is part of the member.
+        let is_open = || mask.num_set() > mask.len() / 2;
+        let quoted = || format!("\" {}", String::from_utf8_lossy(word));
+        let is_quoted =
+            || self.job.request.messages.iter().any(|message| message.content.contains(&quoted()));
+        if !opens_string || !is_open() || is_quoted() {
+            return None;
+        }
+        Some(vocabulary.tokenize_bytes(word)).filter(|tokens| self.guide.grammar_allows(tokens))
     }
 
     /// Answers the request, and gives back what was computed for it.

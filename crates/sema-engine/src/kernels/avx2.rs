@@ -1,4 +1,4 @@
-//! The kernels for x86 processors with AVX2. docs/engine.md has what they gain over the portable ones.
+//! The kernels for x86 processors with AVX2. docs/performance.md has what they gain over the portable ones.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;

@@ -109,31 +109,33 @@ fn multiply_panel(panel: &[Block], values: &[i16], tiles: &mut [Lanes]) {
     multiply_panel_portably(panel, values, tiles);
 }
 
-/// Widens a block once for all rows, which leaves a loop of widening multiply-adds (`smlal` on Arm).
 fn multiply_panel_portably(panel: &[Block], values: &[i16], tiles: &mut [Lanes]) {
     tiles.fill([0.0; LANES]);
     for (index, block) in panel.iter().enumerate() {
         let scales = scales(block);
-        let mut weights = [[0_i16; BLOCK]; LANES];
-        for (pair, bytes) in pairs(block).iter().enumerate() {
-            for (lane, [first, second]) in bytes.as_chunks().0.iter().enumerate() {
-                weights[lane][2 * pair] = i16::from(*first as i8);
-                weights[lane][2 * pair + 1] = i16::from(*second as i8);
-            }
-        }
         for (tile, row) in tiles.iter_mut().zip(values.as_chunks().0.chunks(panel.len())) {
-            for ((total, weights), scale) in tile.iter_mut().zip(&weights).zip(scales) {
-                *total += dot(weights, &row[index]) as f32 * scale;
+            let mut sums = [0; LANES];
+            multiply_block(block, &row[index], &mut sums);
+            for lane in 0..LANES {
+                tile[lane] += sums[lane] as f32 * scales[lane];
             }
         }
     }
 }
 
-#[inline(always)]
-fn dot(weights: &[i16; BLOCK], values: &[i16; BLOCK]) -> i32 {
-    // At most 32 * 128 * 32768, which fits.
-    let products = weights.iter().zip(values).map(|(weight, value)| i32::from(*weight) * i32::from(*value));
-    products.fold(0, i32::wrapping_add)
+/// In just this form the loop compiles to widening vector multiply-adds (`smlal` on Arm); inlined or unrolled, it
+/// turns scalar. A sum is at most 32 * 128 * 32768, which fits.
+#[inline(never)]
+fn multiply_block(block: &Block, values: &[i16; BLOCK], sums: &mut [i32; LANES]) {
+    for (weights, [even, odd]) in std::hint::black_box(pairs(block)).iter().zip(values.as_chunks().0) {
+        for (sum, both) in sums.iter_mut().zip(weights.as_chunks().0) {
+            let both = i16::from_le_bytes(*both);
+            let products =
+                i32::from(both << 8 >> 8) * i32::from(*even) + i32::from(both >> 8) * i32::from(*odd);
+            *sum = sum.wrapping_add(products);
+        }
+        std::hint::black_box(());
+    }
 }
 
 #[cfg(test)]

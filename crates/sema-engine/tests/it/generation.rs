@@ -19,9 +19,9 @@ fn varied_requests() -> Vec<Request> {
             Message::new(Role::System, "A task that the requests share, longer than one page of the cache.");
         Request {
             messages: vec![task, Message::new(Role::User, note)],
-            grammar: (index % 4 != 0).then(|| WORDS.to_owned()),
+            grammar: (!index.is_multiple_of(4)).then(|| WORDS.to_owned()),
             max_output: Some(rng.usize(20..70)),
-            temperature: (index % 3 == 0).then_some(0.7),
+            temperature: index.is_multiple_of(3).then_some(0.7),
             seed: Some(index as u64),
             deadline: None,
         }
@@ -195,4 +195,20 @@ fn a_seed_decides_a_sampled_answer() {
     };
     assert_eq!(sample(1), sample(1));
     assert_ne!(sample(1), sample(2));
+}
+
+#[test]
+fn a_free_string_does_not_start_with_the_space_of_its_first_word() {
+    let tiny = Tiny::new();
+    tiny.prefer_either("Ġa", "Ġthe");
+    let generator = tiny.open();
+    let starts_with_space = |prompt: &str, string: &str| {
+        let grammar = Some(format!(r#"start: "[\"" {string} "\"]""#));
+        let text = generator.generate(Request { grammar, ..ask(prompt, 6) }).wait().unwrap().text;
+        assert!(text[2..].trim_start().starts_with(['a', 't']), "{text}");
+        text[2..].starts_with(' ')
+    };
+    assert!(!starts_with_space("On the mat sat a cat.", r#"/[^"]*/"#));
+    assert!(starts_with_space(r#"Copy " the" or " a"."#, r#"/[^"]*/"#));
+    assert!(starts_with_space("On the mat sat a cat.", "/ ?(a|the)/"));
 }

@@ -2,6 +2,7 @@
 //! network with random weights.
 
 mod generation;
+mod grammars;
 mod hub;
 mod loading;
 mod real;

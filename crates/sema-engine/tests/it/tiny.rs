@@ -69,6 +69,18 @@ impl Tiny {
         candle_core::safetensors::load(self.folder().join("model.safetensors"), &Device::Cpu).unwrap()
     }
 
+    /// Gives two merged tokens opposite logits and all others zero, so that one of the two is always the likeliest.
+    pub fn prefer_either(&self, first: &str, second: &str) {
+        let mut tensors = self.tensors();
+        let shape = tensors["lm_head.weight"].shape().clone();
+        let mut head = vec![0_f32; shape.elem_count()];
+        for (token, sign) in [(first, 1.0), (second, -1.0)] {
+            head[64 * tokenizer().0["model"]["vocab"][token].as_u64().unwrap() as usize] = sign;
+        }
+        tensors.insert("lm_head.weight".into(), Tensor::from_vec(head, shape, &Device::Cpu).unwrap());
+        self.save("model.safetensors", &tensors);
+    }
+
     pub fn settings(&self) -> Settings {
         Settings { cache: Some(self.root().join("cache")), threads: Some(1), ..Settings::default() }
     }
