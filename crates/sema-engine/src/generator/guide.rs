@@ -31,7 +31,10 @@ impl Guides {
 
     pub fn start(&self, grammar: Option<&str>) -> Result<Guide> {
         let compile = |grammar: &str| {
-            let parser = self.factory.create_parser(TopLevelGrammar::from_lark(grammar.to_owned()));
+            // llguidance recurses along chains of rules, such as those of a struct's optional fields.
+            let stack = grammar.len().saturating_mul(1024).clamp(1 << 20, 1 << 30);
+            let lark = TopLevelGrammar::from_lark(grammar.to_owned());
+            let parser = stacker::maybe_grow(stack, stack, || self.factory.create_parser(lark));
             let parser =
                 parser.map_err(|cause| Error::BadRequest(format!("the grammar cannot be used: {cause}")))?;
             Ok(Matcher::new(Ok(parser)))

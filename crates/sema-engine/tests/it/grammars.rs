@@ -122,3 +122,16 @@ fn random_weights_never_finish_an_answer_with_a_defect_of_syntax_or_shape() {
     }
     assert!(finished > 150, "only {finished} answers were finished");
 }
+
+#[test]
+fn a_struct_may_have_a_thousand_optional_fields() {
+    let mut types = Types::default();
+    let flag = types.add(Type::Bool);
+    let optional = types.add(Type::Option(flag));
+    let fields = (0..1000).map(|index| Field::new(format!("f{index}"), optional)).collect();
+    let target = types.add(Type::Struct(Struct { name: "Wide".into(), fields, ..Struct::default() }));
+    let grammar = form_grammar(&types, &Form::first(&types, target));
+    let tiny = Tiny::new();
+    let reply = tiny.open().generate(Request { grammar, ..ask("Fill it in.", 20) }).wait().unwrap();
+    assert!(reply.text.starts_with('{'), "{reply:?}");
+}
