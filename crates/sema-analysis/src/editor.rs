@@ -22,7 +22,8 @@ pub struct Occurrence {
 
 /// Every declared name in a file, in source order.
 pub fn occurrences(db: &dyn Db, file: File) -> Vec<Occurrence> {
-    let mut all: Vec<Occurrence> = file_items(db, file).iter().flat_map(|&item| item_occurrences(db, item)).collect();
+    let mut all: Vec<Occurrence> =
+        file_items(db, file).iter().flat_map(|&item| item_occurrences(db, item)).collect();
     all.sort_by_key(|occurrence| occurrence.span);
     all.dedup_by_key(|occurrence| occurrence.span);
     all
@@ -30,7 +31,9 @@ pub fn occurrences(db: &dyn Db, file: File) -> Vec<Occurrence> {
 
 /// The declared name under a cursor.
 pub fn occurrence_at(db: &dyn Db, file: File, offset: u32) -> Option<Occurrence> {
-    items_at(db, file, offset).flat_map(|item| item_occurrences(db, item)).find(|found| found.span.touches(offset))
+    items_at(db, file, offset)
+        .flat_map(|item| item_occurrences(db, item))
+        .find(|found| found.span.touches(offset))
 }
 
 /// The smallest expression under a cursor, with its type. Before the dot of a half-typed `value.` that is the value.
@@ -61,7 +64,8 @@ pub fn type_at(db: &dyn Db, file: File, offset: u32) -> Option<(Span, Ty)> {
 
 /// The items around an offset, the innermost first. The top-level statements may lie around other items.
 pub fn items_at(db: &dyn Db, file: File, offset: u32) -> impl Iterator<Item = ItemId> {
-    let mut items: Vec<ItemId> = file_items(db, file).iter().copied().filter(|item| item.span(db).touches(offset)).collect();
+    let mut items: Vec<ItemId> =
+        file_items(db, file).iter().copied().filter(|item| item.span(db).touches(offset)).collect();
     items.sort_by_key(|item| (item.kind(db) == ItemKind::Script, item.parent(db).is_none()));
     items.into_iter()
 }
@@ -70,7 +74,8 @@ fn item_occurrences(db: &dyn Db, item: ItemId) -> Vec<Occurrence> {
     let start = item.span(db).start;
     let in_signature = signature_mentions(db, item).into_iter().map(|mention| (mention, None));
     let bodies = defs::item_bodies(db, item).into_iter();
-    let in_bodies = bodies.flat_map(|id| body(db, id).mentions.iter().map(move |mention| (*mention, Some(id))));
+    let in_bodies =
+        bodies.flat_map(|id| body(db, id).mentions.iter().map(move |mention| (*mention, Some(id))));
     let occurrence = |((loc, mention), within): ((Loc, Mention), Option<BodyId>)| {
         let (definition, ty) = definition(db, mention, within)?;
         let item = if let Mention::Item(item) = mention { Some(item) } else { None };
@@ -85,7 +90,9 @@ fn definition(db: &dyn Db, mention: Mention, within: Option<BodyId>) -> Option<(
             let local = body(db, within?).local(local);
             (local.loc, Some(local.ty.clone()))
         }
-        Mention::Item(item) => (item.loc(db), (item.kind(db) == ItemKind::Const).then(|| defs::const_ty(db, item).clone())),
+        Mention::Item(item) => {
+            (item.loc(db), (item.kind(db) == ItemKind::Const).then(|| defs::const_ty(db, item).clone()))
+        }
         Mention::Field(item, place) => {
             let field = defs::fields_of(db, item, place.variant).get(place.field as usize)?;
             (field.loc, Some(field.ty.clone()))
@@ -116,10 +123,14 @@ fn signature_mentions(db: &dyn Db, item: ItemId) -> Vec<(Loc, Mention)> {
         Syntax::Function(node) => types.extend(node.params.iter().map(|param| &param.ty).chain(&node.result)),
         Syntax::Law(node) => types.extend(node.params.iter().map(|param| &param.ty)),
         Syntax::Struct(node) => types.extend(node.fields.iter().map(|field| &field.ty)),
-        Syntax::Enum(node) => types.extend(node.variants.iter().flat_map(|one| &one.fields).map(|field| &field.ty)),
+        Syntax::Enum(node) => {
+            types.extend(node.variants.iter().flat_map(|one| &one.fields).map(|field| &field.ty))
+        }
         Syntax::Alias(node) => types.push(&node.ty),
         Syntax::Handler(node) => types.push(&node.event),
-        Syntax::Policy(node) => node.models.iter().flatten().for_each(|path| _ = resolver.item_at(path, "model")),
+        Syntax::Policy(node) => {
+            node.models.iter().flatten().for_each(|path| _ = resolver.item_at(path, "model"))
+        }
         Syntax::Import(import) => return imported_names(db, item, import),
         _ => {}
     }
@@ -128,19 +139,30 @@ fn signature_mentions(db: &dyn Db, item: ItemId) -> Vec<(Loc, Mention)> {
     if !item.name(db).is_empty() && !matches!(item.kind(db), ItemKind::Test | ItemKind::Extend) {
         mentions.push((item.loc(db), Mention::Item(item)));
     }
-    let written = params(db, item).iter().zip(0..).filter(|(param, _)| param.loc.text(db).ends_with(param.name.as_str()));
+    let written = params(db, item)
+        .iter()
+        .zip(0..)
+        .filter(|(param, _)| param.loc.text(db).ends_with(param.name.as_str()));
     mentions.extend(written.map(|(param, index)| (param.loc, Mention::Param(item, index))));
     let variants = &defs::enum_def(db, item).variants;
-    mentions.extend(variants.iter().zip(0..).map(|(variant, index)| (variant.loc, Mention::Variant(item, index))));
+    mentions.extend(
+        variants.iter().zip(0..).map(|(variant, index)| (variant.loc, Mention::Variant(item, index))),
+    );
     for variant in 0..variants.len().max(1) as u32 {
         let fields = defs::fields_of(db, item, variant).iter().zip(0..);
-        mentions.extend(fields.map(|(one, field)| (one.loc, Mention::Field(item, crate::tree::FieldPlace { variant, field }))));
+        mentions.extend(
+            fields.map(|(one, field)| {
+                (one.loc, Mention::Field(item, crate::tree::FieldPlace { variant, field }))
+            }),
+        );
     }
     mentions
 }
 
 fn imported_names(db: &dyn Db, item: ItemId, import: &ast::Import) -> Vec<(Loc, Mention)> {
-    let (ast::ImportKind::Names(names), Some(module)) = (&import.kind, File::of_module(db, &import.module.dotted())) else {
+    let (ast::ImportKind::Names(names), Some(module)) =
+        (&import.kind, File::of_module(db, &import.module.dotted()))
+    else {
         return Vec::new();
     };
     let mention = |one: &ast::ImportedName| match scope::lookup_own(db, module, &one.name.text)? {

@@ -48,5 +48,5 @@ pub use walk::Node;
 
 /// Runs `work` with enough stack for one more level of a tree, however deep the tree is.
 pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, work)
+    stacker::maybe_grow(512 << 10, 4 << 20, work)
 }

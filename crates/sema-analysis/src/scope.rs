@@ -131,6 +131,12 @@ pub fn own_names(db: &dyn Db, file: File) -> impl Iterator<Item = &str> {
     entries(db, file).keys().map(EcoString::as_str)
 }
 
+/// The names of a file among which to look for one that was mistyped. A file with very many offers none, so
+/// that its errors do not cost their number times its size.
+pub(crate) fn suggestible_names(db: &dyn Db, file: File) -> impl Iterator<Item = &str> {
+    own_names(db, file).take(if entries(db, file).len() <= 3000 { usize::MAX } else { 0 })
+}
+
 /// The names that can be used at the top of a file, in no order.
 pub fn visible_names(db: &dyn Db, file: File) -> impl Iterator<Item = &str> {
     own_names(db, file).chain(stdlib::prelude_names().map(|name| -> &str { name }))

@@ -10,8 +10,18 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let wanted = folded(name);
     let length = wanted.chars().count();
     let allowed = if length < 3 { 0 } else { (length / 3).min(3) };
-    let close =
-        candidates.into_iter().filter(|other| *other != name && other.len().abs_diff(name.len()) <= 4);
+    // An edit changes at most two of the letters that a name has, which is far cheaper to count.
+    let letters = |text: &str| {
+        text.bytes()
+            .filter(|byte| *byte != b'_')
+            .fold(0u128, |set, byte| set | 1 << (byte.to_ascii_lowercase() % 128))
+    };
+    let own = letters(name);
+    let close = candidates.into_iter().filter(|other| {
+        *other != name
+            && other.len().abs_diff(name.len()) <= 4
+            && (letters(other) ^ own).count_ones() as usize <= 2 * allowed
+    });
     let scored = close.map(|other| (strsim::osa_distance(&wanted, &folded(other)), other));
     let best = scored.filter(|(distance, _)| *distance <= allowed);
     best.min_by_key(|&(distance, other)| (distance, strsim::osa_distance(name, other), other))

@@ -58,7 +58,7 @@ impl Ty {
     pub const INT: Ty = Ty::Int(IntType::I64);
 
     /// The most parts that one type may have, which bounds the recursion over types.
-    pub const MAX_SIZE: usize = 1000;
+    pub const MAX_SIZE: usize = 500;
 
     pub fn list(item: Ty) -> Ty {
         Ty::List(item.into())

@@ -261,16 +261,23 @@ impl Checker<'_> {
         if values().any(|value| self.has_error(&value.ty)) {
             return self.invalid(span);
         }
-        if let Some(widest) = values().find(|value| matches!(self.base(&value.ty), Ty::F32 | Ty::F64 | Ty::Decimal)) {
-values().for_each(|value| self.wish_number(value, &widest.ty));
-}
-let (db, name) = (self.db, functions[0].name(self.db));
-let is_type = |arg: &&Argument| matches!(&arg.value, Pending::Named(meaning) if matches!(**meaning, Meaning::Type(..)));
-if let Some(arg) = args.first().filter(is_type) {
-let ty = self.quote(arg.span, "T");
-let remedy = format!("a type argument goes in brackets: `{name}[{ty}](…)`");
-return self.error("wrong-kind-of-name", arg.span, format!("`{ty}` is a type, not a value"), remedy);
-}
+        if let Some(widest) =
+            values().find(|value| matches!(self.base(&value.ty), Ty::F32 | Ty::F64 | Ty::Decimal))
+        {
+            values().for_each(|value| self.wish_number(value, &widest.ty));
+        }
+        let (db, name) = (self.db, functions[0].name(self.db));
+        let is_type = |arg: &&Argument| matches!(&arg.value, Pending::Named(meaning) if matches!(**meaning, Meaning::Type(..)));
+        if let Some(arg) = args.first().filter(is_type) {
+            let ty = self.quote(arg.span, "T");
+            let remedy = format!("a type argument goes in brackets: `{name}[{ty}](…)`");
+            return self.error(
+                "wrong-kind-of-name",
+                arg.span,
+                format!("`{ty}` is a type, not a value"),
+                remedy,
+            );
+        }
         let given: Vec<String> =
             args.iter().map(|arg| arg.expr().map_or("def".into(), |value| self.describe(value))).collect();
         let outcome = values()
@@ -286,9 +293,9 @@ return self.error("wrong-kind-of-name", arg.span, format!("`{ty}` is a type, not
             .map(|function| format!("there is `{}`", defs::function_def(db, *function).show(db, name)));
         self.report(match outcome {
             Some(outcome) => problem.with_remedy(super::mismatch::unwrap_remedy(&outcome)),
-None if args.len() > 1 && values().all(|value| self.base(&value.ty).is_number()) => {
-problem.with_remedy("convert the numbers to one type, as with `float(n)` or `Decimal(x)`")
-}
+            None if args.len() > 1 && values().all(|value| self.base(&value.ty).is_number()) => {
+                problem.with_remedy("convert the numbers to one type, as with `float(n)` or `Decimal(x)`")
+            }
             None => forms.fold(problem, Problem::with_note).with_remedy("pass what one of its forms takes"),
         })
     }

@@ -44,7 +44,13 @@ impl Checker<'_> {
                 if values.iter().all(|value| self.fits(value, &shared)) {
                     shared
                 } else {
-                    hint.unwrap_or_else(|| if values[0].is_plain_number() && !self.base(&shared).is_number() { values[0].ty.clone() } else { shared })
+                    hint.unwrap_or_else(|| {
+                        if values[0].is_plain_number() && !self.base(&shared).is_number() {
+                            values[0].ty.clone()
+                        } else {
+                            shared
+                        }
+                    })
                 }
             }
         };

@@ -18,7 +18,8 @@ impl Checker<'_> {
     pub(super) fn infer(&mut self, expr: &ast::Expr, hint: Option<&Ty>) -> Expr {
         let mut value = with_stack(|| self.infer_unadapted(expr, hint));
         self.has_met_error |= value.ty == Ty::Error;
-if let Some(wanted) = hint.map(|hint| self.base(hint)) && value.suits(&wanted)
+        if let Some(wanted) = hint.map(|hint| self.base(hint))
+            && value.suits(&wanted)
         {
             value.retype(&wanted);
         }

@@ -15,9 +15,9 @@ impl Checker<'_> {
         let needs = self.check_obligations();
         block.iter_mut().for_each(|stmt| self.fill_in(NodeMut::Stmt(stmt)));
         let mut wanted = std::mem::take(&mut self.number_wishes);
-wanted.retain(|(local, _)| self.variable(*local).is_reassigned);
-wanted.append(&mut self.wishes);
-for (local, ty) in wanted {
+        wanted.retain(|(local, _)| self.variable(*local).is_reassigned);
+        wanted.append(&mut self.wishes);
+        for (local, ty) in wanted {
             let ty = self.settled(&ty);
             wishes.extend(self.variable(local).inferred_at.iter().map(|span| (*span, ty.clone())));
         }

@@ -73,6 +73,11 @@ impl Path {
     pub fn left_anywhere(self) -> Path {
         Path { is_reachable: true, ..self }
     }
+
+    /// The body of an endless loop, whose end leads only back to its start.
+    pub fn never_left(self) -> Path {
+        Path { is_reachable: false, ..self }
+    }
 }
 
 impl Flow {
@@ -92,6 +97,13 @@ impl Flow {
                 None => self.bindings.remove(&name),
             };
         }
+    }
+
+    /// The path to here, as far as it concerns the names that `other` changed.
+    pub fn path_like(&self, other: &Path) -> Path {
+        let current =
+            |(name, _): &(EcoString, Binding)| Some((name.clone(), self.bindings.get(name)?.clone()));
+        Path { is_reachable: self.is_reachable, changes: other.changes.iter().filter_map(current).collect() }
     }
 
     pub fn path_since(&self, mark: usize) -> Path {

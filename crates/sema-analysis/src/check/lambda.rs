@@ -90,6 +90,10 @@ impl Checker<'_> {
                 local
             };
             let params = names.iter().enumerate().map(declare).collect();
+            if body.kind == ast::ExprKind::None {
+                // Unless its place wants an `Option`, `lambda: None` gives nothing.
+                this.table.unify(&result, &Ty::Unit);
+            }
             let value = this.infer(body, Some(&result));
             (params, this.give_value(value, &result))
         })

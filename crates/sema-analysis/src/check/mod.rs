@@ -100,11 +100,11 @@ struct Checker<'a> {
     /// In a struct's clause or law, a field may be named without `self.`.
     has_bare_fields: bool,
     /// Some expression has an error, though perhaps one that another item reports.
-has_met_error: bool,
+    has_met_error: bool,
     granted: &'a Wishes,
     wishes: Vec<(LocalId, Ty)>,
-/// These count only for a counter or a sum: a variable that is assigned again.
-number_wishes: Vec<(LocalId, Ty)>,
+    /// These count only for a counter or a sum: a variable that is assigned again.
+    number_wishes: Vec<(LocalId, Ty)>,
 }
 
 /// A function or a lambda.
@@ -139,7 +139,8 @@ impl<'a> Checker<'a> {
             frames: vec![Frame::new(Ty::Error, OnFailure::Fault, LocalId(0))],
             obligations: Vec::new(),
             has_bare_fields: false,
-            has_met_error: false, number_wishes: Vec::new(),
+            has_met_error: false,
+            number_wishes: Vec::new(),
             param_count: 0,
             granted,
             wishes: Vec::new(),

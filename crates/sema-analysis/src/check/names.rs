@@ -279,8 +279,11 @@ impl Checker<'_> {
                     .iter()
                     .chain(&["Some", "Ok", "Err", "None", "true", "false"])
                     .map(|name| -> &str { name });
-                let candidates =
-                    near.map(EcoString::as_str).chain(scope::visible_names(db, self.file)).chain(builtin);
+                let candidates = near
+                    .map(EcoString::as_str)
+                    .chain(scope::suggestible_names(db, self.file))
+                    .chain(crate::stdlib::prelude_names().map(|name| -> &str { name }))
+                    .chain(builtin);
                 explain_unknown(db, problem, name, candidates, otherwise)
             }),
             _ => problem,
@@ -312,29 +315,37 @@ impl Checker<'_> {
             return Ok(problem
                 .with_remedy("a field's clauses see only that field; relate fields with an `invariant`"));
         }
-        for &item in file_items(db, self.file) {
-            match item.kind(db) {
-                ItemKind::Enum if defs::positions(db, item).contains_key(text) => {
-                    let path = format!("{}.{text}", item.name(db));
-                    return Ok(problem
-                        .with_remedy(format!("a variant is written with its enum: `{path}`"))
-                        .with_fix(name.span, path));
-                }
-                ItemKind::Script if item != self.item && assigns(item.syntax(db), text) => {
-                    let remedy = "a top-level variable is not visible in declarations; pass it as an argument, or make it a `const`";
-                    return Ok(problem.with_remedy(remedy));
-                }
-                _ => {}
+        match out_of_reach(db, self.file).get(text) {
+            Some(owner) if owner.kind(db) == ItemKind::Enum => {
+                let path = format!("{}.{text}", owner.name(db));
+                Ok(problem.with_remedy(format!("a variant is written with its enum: `{path}`")).with_fix(name.span, path))
             }
+            Some(script) if *script != self.item => Ok(problem.with_remedy(
+                "a top-level variable is not visible in declarations; pass it as an argument, or make it a `const`",
+            )),
+            _ => Err(problem),
         }
-        Err(problem)
     }
 }
 
-/// Whether a file's top-level statements assign this name.
-fn assigns(script: Syntax, name: &str) -> bool {
-    let is_name = |target: &ast::Expr| matches!(&target.kind, ast::ExprKind::Name(text) if text == name);
-    let is_assignment =
-        |stmt: &ast::Stmt| matches!(&stmt.kind, ast::StmtKind::Assign { target, .. } if is_name(target));
-    matches!(script, Syntax::Script(block) if block.iter().any(is_assignment))
+/// The variants and the top-level variables of a file, each with the item that has it.
+#[salsa::tracked]
+fn out_of_reach(db: &dyn crate::Db, file: crate::File) -> foldhash::HashMap<EcoString, ItemId> {
+    let assigned = |stmt: &ast::Stmt| match &stmt.kind {
+        ast::StmtKind::Assign { target: ast::Expr { kind: ast::ExprKind::Name(name), .. }, .. } => {
+            Some(name.clone())
+        }
+        _ => None,
+    };
+    let mut names = foldhash::HashMap::default();
+    for &item in file_items(db, file) {
+        match item.syntax(db) {
+            Syntax::Enum(node) => {
+                names.extend(node.variants.iter().map(|variant| (variant.name.text.clone(), item)))
+            }
+            Syntax::Script(block) => names.extend(block.iter().filter_map(assigned).map(|name| (name, item))),
+            _ => {}
+        }
+    }
+    names
 }

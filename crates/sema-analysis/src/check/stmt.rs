@@ -218,7 +218,7 @@ impl Checker<'_> {
             this.frame().loops.push(around);
             let (checked, path) = this.branch(inside);
             match this.frame().loops.pop().and_then(|finished| finished.breaks) {
-                Some(breaks) => paths.extend(breaks),
+                Some(breaks) => paths.extend(breaks.into_iter().chain([path.never_left()])),
                 None => paths.extend([Path::skipping(), path.left_anywhere()]),
             }
             checked
@@ -254,8 +254,14 @@ impl Checker<'_> {
                 "to leave a function, write `return`",
             ));
         };
-        if let (StmtKind::Break, Some(breaks)) = (&kind, &mut around.breaks) {
-            breaks.push(self.flow.path_since(around.mark));
+        if let (StmtKind::Break, Some(breaks)) = (&kind, &mut around.breaks)
+            && self.flow.is_reachable
+        {
+            // Only what the first `break` has assigned can be assigned at all of them.
+            let path = breaks
+                .first()
+                .map_or_else(|| self.flow.path_since(around.mark), |first| self.flow.path_like(first));
+            breaks.push(path);
         }
         self.flow.is_reachable = false;
         kind

@@ -198,7 +198,9 @@ impl Checker<'_> {
         let ty = self.base(ty);
         if let ExprKind::Local(local) = value.kind
             && self.variable(local).began_as_number
-            && ty.is_number() { self.number_wishes.push((local, ty));
+            && ty.is_number()
+        {
+            self.number_wishes.push((local, ty));
         }
     }
 

@@ -58,7 +58,9 @@ fn names_lead_to_their_declarations() {
 #[test]
 fn expressions_have_types_also_in_broken_code() {
     let (db, file) = open();
-    for (place, ty) in [("return ^size", "float"), ("drawing.sh^apes:", "list[Shape]"), ("shapes[0]^.)", "Shape")] {
+    for (place, ty) in
+        [("return ^size", "float"), ("drawing.sh^apes:", "list[Shape]"), ("shapes[0]^.)", "Shape")]
+    {
         assert_eq!(type_at(&db, file, offset(place)).expect(place).1.show(&db), ty, "{place}");
     }
 }

@@ -52,7 +52,8 @@ def total(count: int) -> int:
 
 fn hundred_files() -> (Watched, File) {
     let mut watched = Watched::new();
-    let files: Vec<File> = (0..100).map(|index| watched.set(&format!("m{index}"), module(index, "count + 1"))).collect();
+    let files: Vec<File> =
+        (0..100).map(|index| watched.set(&format!("m{index}"), module(index, "count + 1"))).collect();
     assert_eq!(watched.check(files[0], ["body"]), (0, [400]));
     (watched, files[0])
 }
@@ -76,7 +77,10 @@ fn a_comment_checks_no_body() {
 #[test]
 fn editing_a_signature_checks_its_callers_too() {
     let (mut watched, root) = hundred_files();
-    watched.set("m50", module(50, "count + 1").replace("def total(count: int) -> int", "def total(count: int) -> Decimal"));
+    watched.set(
+        "m50",
+        module(50, "count + 1").replace("def total(count: int) -> int", "def total(count: int) -> Decimal"),
+    );
     assert_eq!(watched.check(root, ["body"]), (1, [2]));
 }
 

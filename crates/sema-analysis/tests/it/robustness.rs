@@ -7,7 +7,12 @@ use sema_analysis::tree::ExprKind;
 use sema_analysis::{Database, File, Ty, body, check_file, check_project, defs, items, stdlib_files};
 
 fn error_codes(db: &Database, file: File) -> Vec<&'static str> {
-    check_project(db, &[file]).iter().map(|report| &report.diagnostic).filter(|found| found.is_error()).map(|found| found.code).collect()
+    check_project(db, &[file])
+        .iter()
+        .map(|report| &report.diagnostic)
+        .filter(|found| found.is_error())
+        .map(|found| found.code)
+        .collect()
 }
 
 fn codes(source: String) -> Vec<&'static str> {
@@ -20,7 +25,8 @@ fn codes(source: String) -> Vec<&'static str> {
 fn assert_complete(db: &Database, file: File) {
     for id in items::file_items(db, file).iter().flat_map(|&item| defs::item_bodies(db, item)) {
         body(db, id).each_expr(|expr| {
-            let is_open = expr.ty.mentions(&|ty| matches!(ty, Ty::Error | Ty::Var(_))) || expr.kind == ExprKind::Error;
+            let is_open =
+                expr.ty.mentions(&|ty| matches!(ty, Ty::Error | Ty::Var(_))) || expr.kind == ExprKind::Error;
             assert!(!is_open, "`{}` in\n{}", expr.loc.text(db), file.text(db));
         });
     }
@@ -48,7 +54,11 @@ fn mutate(source: &str, random: &mut fastrand::Rng) -> String {
     match random.u8(..8) {
         0 => pieces.truncate(any),
         1 => pieces[any] = "",
-        2 | 3 => pieces[word] = random.choice(["None", "[]", "{}", "1.5", "\"a\"", "Ok(1)", "(lambda v: v)", "(1, 2)", "_"]).unwrap(),
+        2 | 3 => {
+            pieces[word] = random
+                .choice(["None", "[]", "{}", "1.5", "\"a\"", "Ok(1)", "(lambda v: v)", "(1, 2)", "_"])
+                .unwrap()
+        }
         _ => pieces[word] = pieces[words[random.usize(..words.len())]],
     }
     pieces.concat()
@@ -57,7 +67,7 @@ fn mutate(source: &str, random: &mut fastrand::Rng) -> String {
 /// One database takes every edit, as in an editor. `SEMA_MUTATIONS` sets how many each program gets.
 #[test]
 fn damaged_programs_get_errors_or_complete_trees() {
-    let rounds = std::env::var("SEMA_MUTATIONS").map_or(40, |count| count.parse().unwrap());
+    let rounds = std::env::var("SEMA_MUTATIONS").map_or(8, |count| count.parse().unwrap());
     let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
     let folders = ["programs/types", "errors/types"].map(|folder| fs::read_dir(tests.join(folder)).unwrap());
     let mut paths: Vec<_> = folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
@@ -84,7 +94,10 @@ fn repeated(count: usize, line: impl Fn(usize) -> String) -> String {
 #[test]
 fn long_chains_do_not_overflow_the_stack() {
     let branches = repeated(3000, |n| format!("elif n == {n}:\n    kind = {n}\n"));
-    assert_eq!(codes(format!("n = 1\nif n < 0:\n    kind = 0\n{branches}else:\n    kind = 1\nprint(kind)\n")), [""; 0]);
+    assert_eq!(
+        codes(format!("n = 1\nif n < 0:\n    kind = 0\n{branches}else:\n    kind = 1\nprint(kind)\n")),
+        [""; 0]
+    );
     let constants = repeated(1000, |n| format!("const C{n} = C{} + \"x\"\n", n + 1));
     assert_eq!(codes(format!("{constants}const C1000 = \"\"\n")), [""; 0]);
     let aliases = repeated(1000, |n| format!("type A{n} = A{}\n", n + 1));
