@@ -6,6 +6,7 @@ use sema_syntax::{Span, ast};
 use super::Checker;
 use super::arguments::{Argument, Misfit, Pending, Signature, Slot};
 use super::names::{Callee, Meaning};
+use super::table::same_head;
 use crate::defs::{self, FunctionKind, Passing, Receiver};
 use crate::suggest::counted;
 use crate::tree::{Block, Expr, ExprKind, Mention};
@@ -119,6 +120,7 @@ impl Checker<'_> {
         hint: Option<&Ty>,
         span: Span,
     ) -> Expr {
+        self.narrow_by_variable(&mut callee, &args);
         let candidates: Vec<Candidate> =
             callee.items.iter().filter_map(|item| self.candidate(*item, &callee, span)).collect();
         let Some(first) = candidates.first() else {
@@ -162,6 +164,28 @@ impl Checker<'_> {
             this.node(ExprKind::Call { function, type_args, args }, this.table.resolve(&result), span)
         });
         super::build::after(block, call)
+    }
+
+    /// Settles the commonest overloaded call, `len(variable)`, without trying each form: a lone variable goes
+    /// to the form whose lone parameter is of its kind.
+    fn narrow_by_variable(&self, callee: &mut Callee, args: &[Argument]) {
+        let [
+            Argument {
+                name: None,
+                value: Pending::Written(ast::Expr { kind: ast::ExprKind::Name(name), .. }),
+                ..
+            },
+        ] = args
+        else {
+            return;
+        };
+        let Some(ty) = self.peek(name).filter(|_| callee.items.len() > 1 && callee.receiver.is_none()) else {
+            return;
+        };
+        let takes = |item: &&ItemId| matches!(&defs::function_def(self.db, **item).params[..], [only] if only.passing == Passing::Plain && same_head(&only.ty, &ty));
+        if let Some(&only) = callee.items.iter().find(takes) {
+            callee.items = [only].into();
+        }
     }
 
     fn wrong_type_arguments(&mut self, callee: &Callee, span: Span) -> Expr {
@@ -216,11 +240,17 @@ impl Checker<'_> {
             return Ok(arranged.remove(0));
         }
         self.prepare_overloaded(&arranged, args, hint);
-        let verdicts: Vec<(bool, bool)> = arranged.iter().map(|one| self.try_overload(one, args)).collect();
-        let best = verdicts
-            .iter()
-            .position(|verdict| *verdict == (true, true))
-            .or(verdicts.iter().position(|verdict| verdict.0));
+        // With none whose bounds hold, the first that suits gives the best error.
+        let mut best = None;
+        for (index, one) in arranged.iter().enumerate() {
+            let (suits, is_bounded) = self.try_overload(one, args);
+            if suits && (is_bounded || best.is_none()) {
+                best = Some(index);
+                if is_bounded {
+                    break;
+                }
+            }
+        }
         match best {
             Some(index) => Ok(arranged.swap_remove(index)),
             None => Err(self.no_overload(&functions, &args[usize::from(has_receiver)..], span).into()),

@@ -32,7 +32,10 @@ impl Checker<'_> {
         if !self.resolver.problems.iter().any(Problem::is_error) && !self.has_met_error {
             self.check_unread();
         }
-        let (problems, mentions) = (self.resolver.problems, self.resolver.mentions);
+        let (problems, mut mentions) = (self.resolver.problems, self.resolver.mentions);
+        // Most bodies are one short predicate, and a project keeps thousands of them.
+        mentions.shrink_to_fit();
+        self.locals.shrink_to_fit();
         (
             Body {
                 locals: self.locals,

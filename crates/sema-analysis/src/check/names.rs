@@ -71,11 +71,7 @@ impl Checker<'_> {
     /// Like [`Checker::meaning`], for what is called: a variable that holds no function does not hide one.
     pub(super) fn callee(&mut self, expr: &ast::Expr, hint: Option<&Ty>) -> Meaning {
         if let ast::ExprKind::Name(text) = &expr.kind {
-            let is_callable = |ty: &Ty| matches!(self.base(ty), Ty::Function(_) | Ty::Var(_) | Ty::Error);
-            let is_variable = match self.flow.bindings.get(text) {
-                Some(binding) => is_callable(&self.local(binding.locals()[0]).ty),
-                None => self.bare_field(text).is_some_and(|field| is_callable(&field.ty)),
-            };
+            let is_variable = matches!(self.peek(text), Some(Ty::Function(_) | Ty::Var(_) | Ty::Error));
             let name = ast::Name { text: text.clone(), span: expr.span };
             if !is_variable && let Some(found) = self.global(&name) {
                 return found;
@@ -138,6 +134,14 @@ impl Checker<'_> {
             matches!(binding, Binding::Partly(local) if self.variable(local).role != Role::Variable);
         let global = if was_borrowed { self.global(name) } else { None };
         global.or_else(|| Some(Meaning::Value(self.read_binding(binding, &name.text, name.span))))
+    }
+
+    /// The type of a variable or a bare field, without reading it.
+    pub(super) fn peek(&self, name: &str) -> Option<Ty> {
+        match self.flow.bindings.get(name) {
+            Some(binding) => Some(self.base(&self.local(binding.locals()[0]).ty)),
+            None => self.bare_field(name).map(|field| self.base(&field.ty)),
+        }
     }
 
     fn bare_field(&self, name: &str) -> Option<&defs::Field> {
