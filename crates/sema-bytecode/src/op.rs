@@ -59,6 +59,8 @@ instructions! {
     FloatDiv { dst: S, a: S, b: S }
     FloatAddImm { dst: S, a: S, b: Float }
     FloatMulImm { dst: S, a: S, b: Float }
+    /// Rounds twice, as a product and a sum do.
+    FloatMulAdd { dst: S, a: S, b: S, addend: S }
     /// Faults on a negative number.
     Sqrt { dst: S, src: S }
     IntToFloat { dst: S, src: S }
@@ -81,6 +83,9 @@ instructions! {
     JumpFloatLess { a: S, b: S, when: When, to: Target }
     JumpFloatLessEq { a: S, b: S, when: When, to: Target }
     JumpFloatEq { a: S, b: S, when: When, to: Target }
+    JumpFloatLessImm { a: S, b: Float, when: When, to: Target }
+    JumpFloatGreaterImm { a: S, b: Float, when: When, to: Target }
+    JumpLiteral { a: Ref, b: LiteralId, when: When, to: Target }
     JumpEqual { a: Place, b: Ref, when: When, to: Target }
     JumpOrdered { a: Ref, b: Ref, comparison: Comparison, when: When, to: Target }
     /// Python's `in`, for a string, a collection or a `JsonValue`.

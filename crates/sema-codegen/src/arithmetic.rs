@@ -2,7 +2,7 @@
 
 use sema_analysis::tree::{BinaryOp, Expr, UnaryOp};
 use sema_analysis::{IntType, Ty};
-use sema_bytecode::{Arithmetic, Bank, Float, Number, Op, Operation, S};
+use sema_bytecode::{Arithmetic, Bank, Float, Number, Op, Operation, S, Scalar};
 
 use crate::builder::{Builder, Reg};
 
@@ -103,10 +103,25 @@ impl<'db> Builder<'_, 'db> {
                 _ => Op::Calculate { dst, a, b, operation: arithmetic(op), ty },
             }
         });
+        let instruction = self.fused(instruction);
         self.emit(instruction);
         if let (Some(ty), Add | Sub | Mul | FloorDiv) = (int.filter(|int| *int != IntType::I64), op) {
             self.emit(Op::Fit { src: dst, ty });
         }
+    }
+
+    /// Merges a sum of floats with the product before it, if only the sum reads that.
+    fn fused(&mut self, op: Op) -> Op {
+        let (Op::FloatAdd { dst, a: x, b: y }, Some(Op::FloatMul { dst: product, a, b })) =
+            (op, self.previous())
+        else {
+            return op;
+        };
+        if (x == product) == (y == product) || self.is_variable(Reg::S(product, Scalar::Float)) {
+            return op;
+        }
+        self.retract();
+        Op::FloatMulAdd { dst, a, b, addend: if x == product { y } else { x } }
     }
 
     pub(crate) fn unary(&mut self, dst: Reg, op: UnaryOp, operand: &'db Expr) {

@@ -59,6 +59,8 @@ pub(crate) struct Builder<'a, 'db> {
     code: Vec<Instruction>,
     labels: Vec<LabelState>,
     reachable: bool,
+    /// Where the last label stands.
+    joined_at: usize,
     location: Location,
     too_large: bool,
 }
@@ -101,6 +103,7 @@ impl<'a, 'db> Builder<'a, 'db> {
             code: Vec::new(),
             labels: Vec::new(),
             reachable: true,
+            joined_at: 0,
             too_large: false,
         }
     }
@@ -152,6 +155,16 @@ impl<'a, 'db> Builder<'a, 'db> {
         self.code.push(Instruction { op, location: self.location, plain: false });
     }
 
+    /// The last instruction, if the next one can be reached only through it.
+    pub(crate) fn previous(&self) -> Option<Op> {
+        self.code[self.joined_at..].last().filter(|_| self.reachable).map(|last| last.op)
+    }
+
+    /// Takes back what [`Builder::previous`] gave.
+    pub(crate) fn retract(&mut self) {
+        self.code.pop();
+    }
+
     /// Notes that the last instruction, if it wrote `dst`, put a value of this concrete type there.
     pub(crate) fn wrote(&mut self, dst: V, ty: &Ty) {
         let Some(last) = self.code.last_mut().filter(|_| self.reachable && is_plain(self.db, ty)) else {
@@ -174,6 +187,7 @@ impl<'a, 'db> Builder<'a, 'db> {
         let state = &mut self.labels[label as usize];
         state.position = self.code.len() as Target;
         self.reachable |= state.used;
+        self.joined_at = self.code.len();
     }
 
     /// Puts a label here that a later instruction will jump back to.

@@ -2,7 +2,7 @@
 
 use sema_analysis::tree::{CompareOp, Expr, ExprKind, Literal, LogicalOp, UnaryOp};
 use sema_analysis::{IntType, Ty};
-use sema_bytecode::{Comparison, Op, Place, S, Scalar};
+use sema_bytecode::{Comparison, Float, Op, Place, S, Scalar};
 
 use crate::arithmetic::Right;
 use crate::builder::{Builder, Label, Reg};
@@ -70,8 +70,13 @@ impl<'db> Builder<'_, 'db> {
                 self.compare_ints(if when { op } else { opposite(op) }, a, b, to);
             }
             (Ty::F32 | Ty::F64, _) => {
-                let (a, b) = (self.unboxed(left), self.scalar(right));
-                self.emit(compare_floats(op, a, b, when, to));
+                let (a, b) = (self.unboxed(left), self.right_scalar(right));
+                self.compare_floats(op, a, b, when, to);
+            }
+            (Ty::Str, ExprKind::Literal(Literal::Str(text))) if is_equality => {
+                let (a, b) =
+                    (self.boxed(left), self.linker.literal(sema_bytecode::Literal::Str(text.clone())));
+                self.emit(Op::JumpLiteral { a, b, when: when == (op == CompareOp::Eq), to });
             }
             _ if is_equality => {
                 let (b, a) = (self.boxed(left), self.place(right));
@@ -122,6 +127,26 @@ impl<'db> Builder<'_, 'db> {
         self.emit(instruction);
     }
 
+    fn compare_floats(&mut self, op: CompareOp, a: S, b: Right, when: bool, to: Label) {
+        use CompareOp::*;
+        let instruction = match (op, b) {
+            (Lt, Right::Literal(bits)) => Op::JumpFloatLessImm { a, b: Float(bits as u64), when, to },
+            (Gt, Right::Literal(bits)) => Op::JumpFloatGreaterImm { a, b: Float(bits as u64), when, to },
+            _ => {
+                let b = self.in_register(b);
+                match op {
+                    Eq | In => Op::JumpFloatEq { a, b, when, to },
+                    Ne => Op::JumpFloatEq { a, b, when: !when, to },
+                    Lt => Op::JumpFloatLess { a, b, when, to },
+                    Le => Op::JumpFloatLessEq { a, b, when, to },
+                    Gt => Op::JumpFloatLess { a: b, b: a, when, to },
+                    Ge => Op::JumpFloatLessEq { a: b, b: a, when, to },
+                }
+            }
+        };
+        self.emit(instruction);
+    }
+
     fn contains(&mut self, item: &'db Expr, container: &'db Expr, when: bool, to: Label) {
         let item = self.operand_before(item, [container]);
         let is_literal = |choice: &Expr| matches!(choice.kind, ExprKind::Literal(_));
@@ -157,16 +182,5 @@ fn opposite(op: CompareOp) -> CompareOp {
         CompareOp::Le => CompareOp::Gt,
         CompareOp::Gt => CompareOp::Le,
         CompareOp::Ge => CompareOp::Lt,
-    }
-}
-
-fn compare_floats(op: CompareOp, a: S, b: S, when: bool, to: Label) -> Op {
-    match op {
-        CompareOp::Eq | CompareOp::In => Op::JumpFloatEq { a, b, when, to },
-        CompareOp::Ne => Op::JumpFloatEq { a, b, when: !when, to },
-        CompareOp::Lt => Op::JumpFloatLess { a, b, when, to },
-        CompareOp::Le => Op::JumpFloatLessEq { a, b, when, to },
-        CompareOp::Gt => Op::JumpFloatLess { a: b, b: a, when, to },
-        CompareOp::Ge => Op::JumpFloatLessEq { a: b, b: a, when, to },
     }
 }

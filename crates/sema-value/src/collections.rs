@@ -13,7 +13,7 @@ pub struct Record(Rc<[Value]>);
 impl Record {
     #[inline]
     pub fn make_mut(&mut self) -> &mut [Value] {
-        Rc::make_mut(&mut self.0)
+        unique(&mut self.0, |shared| _ = Rc::make_mut(shared))
     }
 }
 
@@ -52,6 +52,21 @@ impl Drop for Record {
     }
 }
 
+/// `Rc::make_mut`, with the copying out of line so that the common case is a few instructions.
+#[inline(always)]
+fn unique<T: ?Sized>(contents: &mut Rc<T>, copy: fn(&mut Rc<T>)) -> &mut T {
+    #[cold]
+    #[inline(never)]
+    fn rarely<T: ?Sized>(contents: &mut Rc<T>, copy: fn(&mut Rc<T>)) {
+        copy(contents);
+    }
+    if Rc::get_mut(contents).is_none() {
+        rarely(contents, copy);
+    }
+    Rc::get_mut(contents).expect("a copy has one holder")
+}
+
+#[inline]
 fn can_nest(value: &Value) -> bool {
     use Value::{Closure, Dict, List, Record, Set, Variant};
     matches!(value, Variant(..) | Record(_) | List(_) | Dict(_) | Set(_) | Closure(_))
@@ -68,7 +83,7 @@ impl List {
 
     #[inline]
     pub fn make_mut(&mut self) -> &mut Vec<Value> {
-        Rc::make_mut(&mut self.0)
+        unique(&mut self.0, |shared| _ = Rc::make_mut(shared))
     }
 
     /// The items, moved out if no other value holds them.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::{Date, DateTime, Decimal, Dict, Duration, Json, List, Record, Set, Str};
 
+// With a one-byte tag, a move copies the rest in unaligned pieces, which stall the loads that follow.
 #[derive(Clone, Debug, Default)]
+#[repr(u32)]
 pub enum Value {
     /// The only value of the type `None`.
     #[default]

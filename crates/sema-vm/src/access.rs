@@ -47,6 +47,7 @@ pub(crate) fn field_mut(record: &mut Value, slot: Slot) -> Result<&mut Value, Tr
 
 #[inline(always)]
 pub(crate) fn item(container: &Value, index: i64) -> Result<&Value, Trap> {
+    #[cold]
     #[inline(never)]
     fn other(container: &Value, index: i64) -> Result<&Value, Trap> {
         match container {
@@ -63,6 +64,7 @@ pub(crate) fn item(container: &Value, index: i64) -> Result<&Value, Trap> {
 
 #[inline(always)]
 pub(crate) fn item_mut(container: &mut Value, index: i64) -> Result<&mut Value, Trap> {
+    #[cold]
     #[inline(never)]
     fn entry(container: &mut Value, position: usize) -> Result<&mut Value, Trap> {
         dict_mut(container)?.at_mut(position).ok_or_else(Trap::wrong_type)
@@ -77,13 +79,19 @@ pub(crate) fn item_mut(container: &mut Value, index: i64) -> Result<&mut Value, 
 }
 
 /// An index as a position, counting from the end if it is negative.
-#[inline(never)]
+#[inline]
 pub(crate) fn position(index: i64, length: usize, container: &str) -> Result<usize, Trap> {
     let at = if index < 0 { index + length as i64 } else { index } as usize;
     if at < length {
         return Ok(at);
     }
-    Err(Trap::new(format_args!("index {index} is out of range for {container} of length {length}")))
+    Err(out_of_range(index, length, container))
+}
+
+#[cold]
+#[inline(never)]
+fn out_of_range(index: i64, length: usize, container: &str) -> Trap {
+    Trap::new(format_args!("index {index} is out of range for {container} of length {length}"))
 }
 
 pub(crate) fn key(container: &Value, position: i64) -> Result<&Value, Trap> {
@@ -123,8 +131,8 @@ pub(crate) fn find(dict: &Value, key: &Value) -> Result<Option<usize>, Trap> {
 }
 
 #[inline]
-pub(crate) fn lookup(dict: &Value, key: &Value) -> Result<Value, Trap> {
-    Ok(Value::option(dict.as_dict().ok_or_else(Trap::wrong_type)?.get(key).cloned()))
+pub(crate) fn lookup<'a>(dict: &'a Value, key: &Value) -> Result<Option<&'a Value>, Trap> {
+    Ok(dict.as_dict().ok_or_else(Trap::wrong_type)?.get(key))
 }
 
 #[inline]

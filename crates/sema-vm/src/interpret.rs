@@ -9,7 +9,7 @@ use sema_value::{Closure, Dict, List, Set, Value};
 use crate::access::{self, field, field_mut, item, item_mut, place, place_mut};
 use crate::cursor::{Cursor, Scalars, Values};
 use crate::fault::Trap;
-use crate::registers::{boxed, overwrite, rebox, share, unbox};
+use crate::registers::{boxed, overwrite, rebox, unbox};
 use crate::stack::Stack;
 use crate::vm::Vm;
 use crate::{numbers, operations};
@@ -72,6 +72,22 @@ macro_rules! set {
         let value = $value;
         $v.set($register, value);
     }};
+}
+
+/// Stores a copy of a borrowed value. Each common kind is written field by field: a value that is put together
+/// in one place and then moved whole stalls the processor.
+macro_rules! copy {
+    ($v:ident[$register:expr], $source:expr) => {
+        match $source {
+            Value::Record(fields) => set!($v[$register], Value::Record(fields.clone())),
+            Value::Variant(tag, fields) => set!($v[$register], Value::Variant(*tag, fields.clone())),
+            Value::Tag(tag) => set!($v[$register], Value::Tag(*tag)),
+            Value::Str(text) => set!($v[$register], Value::Str(text.clone())),
+            Value::List(items) => set!($v[$register], Value::List(items.clone())),
+            Value::Int(number) => set!($v[$register], Value::Int(*number)),
+            other => set!($v[$register], other.clone()),
+        }
+    };
 }
 
 /// Runs until `tank` jumps and calls are made, or there is another reason to stop. `tank` is not zero, and the
@@ -143,7 +159,7 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 let closure = closure.clone();
                 attempt!(c.call(&functions[closure.function as usize], $scalars, $values.start, $result));
                 for (value, register) in closure.captured.iter().zip($values.count..u16::MAX) {
-                    c.deliver_value(register, share(value));
+                    c.deliver_value(register, value.clone());
                 }
                 spend_fuel!();
             }};
@@ -178,6 +194,9 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Op::FloatDiv { dst, a, b } => c.s.set_float(dst, c.s.float(a) / c.s.float(b)),
                 Op::FloatAddImm { dst, a, b } => c.s.set_float(dst, c.s.float(a) + f64::from_bits(b.0)),
                 Op::FloatMulImm { dst, a, b } => c.s.set_float(dst, c.s.float(a) * f64::from_bits(b.0)),
+                Op::FloatMulAdd { dst, a, b, addend } => {
+                    c.s.set_float(dst, c.s.float(a) * c.s.float(b) + c.s.float(addend));
+                }
                 Op::Sqrt { src, .. } if c.s.float(src) < 0.0 => {
                     break Exit::Trap(Trap::new("a negative number has no square root"));
                 }
@@ -197,6 +216,10 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Op::JumpFloatLess { a, b, when, to } => jump_if!((c.s.float(a) < c.s.float(b)) == when, to),
                 Op::JumpFloatLessEq { a, b, when, to } => jump_if!((c.s.float(a) <= c.s.float(b)) == when, to),
                 Op::JumpFloatEq { a, b, when, to } => jump_if!((c.s.float(a) == c.s.float(b)) == when, to),
+                Op::JumpFloatLessImm { a, b, when, to } => jump_if!((c.s.float(a) < f64::from_bits(b.0)) == when, to),
+                Op::JumpFloatGreaterImm { a, b, when, to } => {
+                    jump_if!((c.s.float(a) > f64::from_bits(b.0)) == when, to);
+                }
                 Op::JumpTag { src, tag, when, to } => {
                     jump_if!((attempt!(access::tag(read!(src))) == u32::from(tag)) == when, to);
                 }
@@ -241,10 +264,19 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 }
 
                 Op::Drop { register } => c.v.set(register, Value::Unit),
+                Op::Box { dst, src, kind } => c.v.set_scalar(dst, c.s[src], kind),
                 Op::Unbox { dst, src } => c.s[dst] = attempt!(unbox(&c.v[src])),
                 Op::FieldS { dst, record, slot } => c.s[dst] = attempt!(field(read!(record), slot).and_then(unbox)),
                 Op::ItemS { dst, container, index } => {
                     c.s[dst] = attempt!(item(read!(container), c.s[index]).and_then(unbox));
+                }
+                Op::SetFieldS { record, slot, src } => {
+                    let record = attempt!(place_mut(&mut c.v, &c.s, record));
+                    attempt!(rebox(attempt!(field_mut(record, slot)), c.s[src]));
+                }
+                Op::SetItemS { container, index, src } => {
+                    let container = attempt!(place_mut(&mut c.v, &c.s, container));
+                    attempt!(rebox(attempt!(item_mut(container, c.s[index])), c.s[src]));
                 }
             }
             changes {
@@ -255,9 +287,10 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Fault { message } => Err(Trap::new(access::text(&v[message])?))?,
                 SetConstant { constant, src } => _ = vm.constants[constant.0 as usize].set(v[src].clone()),
 
-                Move { dst, src } => set!(v[dst], v.give(src)),
-                Literal { dst, literal } => v.set(dst, share(&vm.literals[literal.0 as usize])),
-                Box { dst, src, kind } => v.set(dst, boxed(s[src], kind)),
+                Move { dst, src } => {
+                    if src.last { set!(v[dst], v.give(src)) } else { copy!(v[dst], &v[src.register]) }
+                },
+                Literal { dst, literal } => copy!(v[dst], &vm.literals[literal.0 as usize]),
                 Some { dst, src } => set!(v[dst], Value::some(v.give(src))),
                 Unwrap { dst, src } => set!(v[dst], v.give(src).into_option().ok_or_else(Trap::wrong_type)?),
 
@@ -275,9 +308,9 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                     set!(v[dst], operations::operate(&vm.texts, operation, v.args(args))?);
                 },
 
-                Field { dst, record, slot } => set!(v[dst], share(field(place(&v, &s, record)?, slot)?)),
-                Item { dst, container, index } => set!(v[dst], share(item(place(&v, &s, container)?, s[index])?)),
-                Key { dst, container, position } => set!(v[dst], share(access::key(&v[container], s[position])?)),
+                Field { dst, record, slot } => copy!(v[dst], field(place(&v, &s, record)?, slot)?),
+                Item { dst, container, index } => copy!(v[dst], item(place(&v, &s, container)?, s[index])?),
+                Key { dst, container, position } => copy!(v[dst], access::key(&v[container], s[position])?),
                 Char { dst, text, index } => {
                     set!(v[dst], operations::character(&vm.texts, place(&v, &s, text)?, s[index])?);
                 },
@@ -286,7 +319,11 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                     let position = access::find(place(&v, &s, dict)?, &v[key])?;
                     s[dst] = position.ok_or_else(|| vm.missing_key(missing, &v[key]))? as i64;
                 },
-                Lookup { dst, dict, key } => set!(v[dst], access::lookup(place(&v, &s, dict)?, &v[key])?),
+                Lookup { dst, dict, key } => match access::lookup(place(&v, &s, dict)?, &v[key])? {
+                    None => v.set(dst, Value::NONE),
+                    Some(inner @ Value::Nothing(_)) => set!(v[dst], Value::some(inner.clone())),
+                    Some(found) => copy!(v[dst], found),
+                },
 
                 TakeField { dst, record, slot } => {
                     set!(v[dst], mem::take(field_mut(place_mut(&mut v, &s, record)?, slot)?));
@@ -298,13 +335,9 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                     let value = v.give(src);
                     overwrite(field_mut(place_mut(&mut v, &s, record)?, slot)?, value);
                 },
-                SetFieldS { record, slot, src } => rebox(field_mut(place_mut(&mut v, &s, record)?, slot)?, s[src])?,
                 SetItem { container, index, src } => {
                     let value = v.give(src);
                     overwrite(item_mut(place_mut(&mut v, &s, container)?, s[index])?, value);
-                },
-                SetItemS { container, index, src } => {
-                    rebox(item_mut(place_mut(&mut v, &s, container)?, s[index])?, s[src])?;
                 },
                 Push { container, src } => {
                     let value = v.give(src);
@@ -324,13 +357,14 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
             }
             tests {
                 JumpEqual { a, b, when } => (*place(&v, &s, a)? == v[b]) == when,
+                JumpLiteral { a, b, when } => (v[a] == vm.literals[b.0 as usize]) == when,
                 JumpOrdered { a, b, comparison, when } => operations::ordered(&v[a], &v[b], comparison) == when,
                 JumpContains { container, item, when } => {
                     operations::contains(place(&v, &s, container)?, &v[item])? == when
                 },
                 NextItem { dst, list, cursor } => {
                     let Some(next) = access::list(&v[list])?.get(s[cursor] as usize) else { return Ok(()) };
-                    set!(v[dst], share(next));
+                    copy!(v[dst], next);
                     s[cursor] += 1;
                     true
                 },
@@ -343,7 +377,7 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 },
                 Constant { dst, constant } => {
                     let Some(value) = vm.constants[constant.0 as usize].get() else { return Ok(()) };
-                    v.set(dst, share(value));
+                    copy!(v[dst], value);
                     true
                 },
             }

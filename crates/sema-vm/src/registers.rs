@@ -27,9 +27,19 @@ impl Values<'_> {
     }
 
     #[inline(always)]
+    pub(crate) fn set_scalar(&mut self, register: V, bits: i64, kind: Scalar) {
+        // Knowing the kind in each arm lets the value be written in place.
+        match kind {
+            Scalar::Int => self.set(register, boxed(bits, Scalar::Int)),
+            Scalar::Float => self.set(register, boxed(bits, Scalar::Float)),
+            _ => self.set(register, boxed(bits, kind)),
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn give(&mut self, source: Give) -> Value {
         let value = &mut self[source.register];
-        if source.last { mem::take(value) } else { share(value) }
+        if source.last { mem::take(value) } else { value.clone() }
     }
 
     #[inline(always)]
@@ -71,11 +81,6 @@ fn release(slot: &mut Value) {
 }
 
 #[inline(always)]
-pub(crate) fn share(value: &Value) -> Value {
-    value.clone()
-}
-
-#[inline(always)]
 pub(crate) fn boxed(bits: i64, kind: Scalar) -> Value {
     match kind {
         Scalar::Unit => Value::Unit,
@@ -88,6 +93,7 @@ pub(crate) fn boxed(bits: i64, kind: Scalar) -> Value {
 
 #[inline(always)]
 pub(crate) fn unbox(value: &Value) -> Result<i64, Trap> {
+    // With these out of line, the three kinds of number share one test and one load.
     #[inline(never)]
     fn other(value: &Value) -> Result<i64, Trap> {
         match value {

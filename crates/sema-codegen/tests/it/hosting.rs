@@ -67,7 +67,7 @@ fn a_simulate_def_asks_its_own_model() {
 fn tests_fail_by_a_fault_and_laws_give_a_verdict() {
     let vm = load(SHOP);
     let program = vm.program();
-    insta::assert_snapshot!(vm.call(program.tests[0].function, Vec::new()).unwrap_err(), @"");
+    insta::assert_snapshot!(vm.call(program.tests[0].function, Vec::new()).unwrap_err());
     let names: Vec<&str> = program.laws.iter().map(|law| law.name.as_str()).collect();
     assert_eq!(names, ["Item.has_a_price", "doubling"]);
     assert_eq!(vm.call(program.laws[1].function, vec![Value::Int(4)]), Ok(Value::Bool(true)));
