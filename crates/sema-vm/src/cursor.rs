@@ -149,6 +149,7 @@ impl<T> Window<'_, T> {
     /// Whether the bank has this many registers from the window's start on. It takes the `Vec`, since
     /// borrowing that as a slice would invalidate the window.
     #[inline(always)]
+    #[expect(clippy::ptr_arg)]
     fn fits(&self, count: usize, bank: &Vec<T>) -> bool {
         self.0.wrapping_add(count).cast_const() <= bank.as_ptr().wrapping_add(bank.len())
     }
