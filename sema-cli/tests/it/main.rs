@@ -4,5 +4,6 @@
 
 mod docs;
 mod errors;
+mod library;
 mod programs;
 mod support;

@@ -142,6 +142,9 @@ fn refusal(db: &dyn Db, has: Trust, demand: &Demand) -> Problem {
     };
     problem =
         problem.with_label(steps[steps.len() - 1].loc, format!("{demander} demands `{}`", name(needed)));
+    if steps.len() > 1 {
+        problem = problem.with_label(demand.step.loc, format!("`{}` data is handed over here", name(has)));
+    }
     if callees.len() < 2 {
         return problem;
     }

@@ -48,7 +48,7 @@ impl Table {
 
     /// The columns that the first row names, and the other rows, each of which is as long as that one.
     pub fn records(&self) -> Result<(Vec<Column>, &[Row]), String> {
-        let Some((header, rows)) = self.rows.split_first() else { return Ok((Vec::new(), &[])) };
+        let (header, rows) = self.rows.split_first().ok_or("the table is empty, with not even a header")?;
         let names = header.cells.iter().map(|name| Str::from(name.trim()));
         let columns: Vec<Column> = names.enumerate().filter(|(_, name)| !name.is_empty()).collect();
         let mut seen = HashSet::new();
