@@ -4,6 +4,7 @@
 //! goes straight into values; anything else is read onto a tape (`read`, R0) and built from there (`build`, R1 to R3).
 
 mod build;
+mod lines;
 mod names;
 mod options;
 mod outcome;
@@ -17,10 +18,11 @@ mod tape;
 mod write;
 
 pub use build::{holds, validate};
+pub use lines::{Lines, Text, text_of};
 pub use names::loose_eq;
 pub use options::{Extra, Format, Hooks, NoHooks, Options};
 pub use outcome::{Decoded, Defect, DefectKind, Evidence, Failure, Fix, FixKind, Pending, Stage};
-pub use parse::{parse, parse_json, read_json, read_object, refusal, too_large};
+pub use parse::{parse, parse_json, read_json, read_object};
 pub use path::{Path, Place, Segment};
 pub use report::{printable, report, report_from_line};
 pub use scalar::{parse_date, parse_date_time, parse_decimal, parse_duration};

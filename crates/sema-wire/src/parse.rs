@@ -124,12 +124,12 @@ fn check_size(text: &str) -> Result<(), Box<Failure>> {
 }
 
 /// The failure of a document of more than [`MAX_BYTES`], for a caller that stops reading there.
-pub fn too_large() -> Box<Failure> {
+pub(crate) fn too_large() -> Box<Failure> {
     refusal(format!("the document is larger than {} MiB", MAX_BYTES >> 20))
 }
 
 /// An R0 failure that has no place in the text.
-pub fn refusal(message: String) -> Box<Failure> {
+pub(crate) fn refusal(message: String) -> Box<Failure> {
     Box::new(Defect::new(Stage::R0, DefectKind::Syntax, Path::default(), message).into())
 }
 

@@ -116,6 +116,15 @@ impl Failure {
         format!("not a valid {type_name}: {}", counted(self.defects.len() + self.more, "defect"))
     }
 
+    /// Its earliest stage and its defects, with `more` if some were past the limit.
+    pub fn to_json(&self, blame: &str) -> Json {
+        let defects = Json::array(self.defects.iter().map(|defect| defect.to_json(blame)));
+        let more = (self.more > 0).then(|| ("more", Json::Number(self.more.to_string().into())));
+        Json::object(
+            [("stage", Json::string(self.stage().to_string())), ("defects", defects)].into_iter().chain(more),
+        )
+    }
+
     /// The headline, then [`report`].
     pub fn report(&self, type_name: &str, input: Option<&str>) -> String {
         format!("{}\n{}", self.headline(type_name), report(&self.defects, self.more, input))
