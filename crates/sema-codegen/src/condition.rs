@@ -150,8 +150,20 @@ impl<'db> Builder<'_, 'db> {
     fn contains(&mut self, item: &'db Expr, container: &'db Expr, when: bool, to: Label) {
         let item = self.operand_before(item, [container]);
         let is_literal = |choice: &Expr| matches!(choice.kind, ExprKind::Literal(_));
-        match &container.kind {
-            ExprKind::Collection(choices)
+        let counts_by_one =
+            |args: &'db [Expr]| args.get(2).is_none_or(|step| self.int_literal(step) == Some(1));
+        match (&container.kind, self.as_native(container)) {
+            (_, Some(("range", args))) if counts_by_one(args) => {
+                let (item, (start, stop)) = (self.unboxed(item), self.range_bounds(args));
+                let outside = if when { self.label() } else { to };
+                self.emit(Op::JumpLess { a: item, b: start, to: outside });
+                let test = if when { CompareOp::Lt } else { CompareOp::Ge };
+                self.compare_ints(test, item, Right::Register(stop), to);
+                if when {
+                    self.bind(outside);
+                }
+            }
+            (ExprKind::Collection(choices), _)
                 if choices.len() <= FEW_CHOICES && choices.iter().all(is_literal) =>
             {
                 let found = if when { to } else { self.label() };

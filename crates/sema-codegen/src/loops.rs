@@ -134,18 +134,26 @@ impl<'db> Builder<'_, 'db> {
         Walk { advance, bind: Vec::new() }
     }
 
+    /// The start and the stop of a call of `range`, in registers of their own.
+    pub(crate) fn range_bounds(&mut self, args: &'db [Expr]) -> (S, S) {
+        match args {
+            [start, stop, ..] => (self.int_snapshot(start), self.int_snapshot(stop)),
+            _ => (self.constant(0), self.int_snapshot(&args[0])),
+        }
+    }
+
+    fn int_snapshot(&mut self, source: &'db Expr) -> S {
+        let register = self.new_scalar();
+        self.evaluate(source, Reg::S(register, Scalar::Int));
+        register
+    }
+
     fn walk_range(&mut self, dst: S, args: &'db [Expr]) -> Walk {
-        let own = |this: &mut Self, bound| {
-            let register = this.new_scalar();
-            this.evaluate(bound, Reg::S(register, Scalar::Int));
-            register
-        };
-        let cursor = if let [start, _, ..] = args { own(self, start) } else { self.constant(0) };
-        let end = own(self, &args[usize::from(args.len() > 1)]);
+        let (cursor, end) = self.range_bounds(args);
         let advance = match args.get(2).filter(|step| self.int_literal(step) != Some(1)) {
             None => Op::NextInt { dst, cursor, end, to: 0 },
             Some(step) => {
-                let (step, moves) = (own(self, step), self.label());
+                let (step, moves) = (self.int_snapshot(step), self.label());
                 self.emit(Op::JumpNotEqImm { a: step, b: 0, to: moves });
                 self.fail("a range's step is zero");
                 self.bind(moves);

@@ -38,30 +38,29 @@ impl Fault {
         let is_users = |op: &usize| {
             program.files.get(program.code.location(*op).file as usize).is_some_and(|file| !file.is_library)
         };
-        let mut ops: Vec<usize> = ops.filter(is_users).collect();
-        let omitted = ops.len().saturating_sub(2 * KEPT_CALLS);
-        if omitted > 0 {
-            ops.drain(KEPT_CALLS..KEPT_CALLS + omitted);
-        }
-        for (depth, op) in ops.into_iter().enumerate() {
+        for op in ops.filter(is_users) {
             let location = program.code.location(op);
-            let file = &program.files[location.file as usize];
-            let (line, column) = file.position(location.start);
-            let function = program.code.function_at(op).name.clone();
-            let omitted = if depth + 1 == KEPT_CALLS { omitted } else { 0 };
-            self.trace.push(TraceFrame {
-                function,
-                location,
-                path: file.path.clone(),
-                line,
-                column,
-                omitted,
-            });
+            match self.trace.last_mut() {
+                // A recursion is listed once.
+                Some(last) if last.location == location => last.omitted += 1,
+                _ => self.trace.push(TraceFrame {
+                    function: program.code.function_at(op).name.clone(),
+                    location,
+                    path: program.files[location.file as usize].path.clone(),
+                    line: 0,
+                    column: 0,
+                    omitted: 0,
+                }),
+            }
+            if self.trace.len() > 2 * KEPT_CALLS {
+                let dropped = self.trace.remove(KEPT_CALLS);
+                self.trace[KEPT_CALLS - 1].omitted += dropped.omitted + 1;
+            }
         }
-        // A fault that passes through many fibers grows at each.
-        while self.trace.len() > 2 * KEPT_CALLS {
-            let dropped = self.trace.remove(KEPT_CALLS);
-            self.trace[KEPT_CALLS - 1].omitted += dropped.omitted + 1;
+        // Counting lines is slow, so it waits until the trace is cut to size.
+        for frame in self.trace.iter_mut().filter(|frame| frame.line == 0) {
+            (frame.line, frame.column) =
+                program.files[frame.location.file as usize].position(frame.location.start);
         }
     }
 }
@@ -77,10 +76,11 @@ impl fmt::Display for Fault {
 impl fmt::Display for TraceFrame {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "  in {} at {}:{}:{}", self.function, self.path, self.line, self.column)?;
-        if self.omitted > 0 {
-            write!(out, "\n  ... {} more calls", self.omitted)?;
+        match self.omitted {
+            0 => Ok(()),
+            1 => write!(out, "\n  ... 1 more call"),
+            count => write!(out, "\n  ... {count} more calls"),
         }
-        Ok(())
     }
 }
 

@@ -187,6 +187,7 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Op::Xor { dst, a, b } => c.s[dst] = c.s[a] ^ c.s[b],
                 Op::Min { dst, a, b } => c.s[dst] = c.s[a].min(c.s[b]),
                 Op::Max { dst, a, b } => c.s[dst] = c.s[a].max(c.s[b]),
+                Op::Fit { src, ty } => attempt!(numbers::check_narrow(c.s[src], ty)),
                 Op::FloatAdd { dst, a, b } => c.s.set_float(dst, c.s.float(a) + c.s.float(b)),
                 Op::FloatSub { dst, a, b } => c.s.set_float(dst, c.s.float(a) - c.s.float(b)),
                 Op::FloatMul { dst, a, b } => c.s.set_float(dst, c.s.float(a) * c.s.float(b)),
@@ -280,7 +281,6 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 }
             }
             changes {
-                Fit { src, ty } => numbers::fit(s[src].into(), ty)?,
                 Calculate { dst, a, b, operation, ty } => s[dst] = numbers::calculate(operation, ty, s[a], s[b])?,
                 Convert { dst, src, from, to } => s[dst] = numbers::convert(s[src], from, to)?,
                 Native { dst, native, args } => set!(v[dst], vm.call_builtin(native, v.args(args))?),

@@ -121,7 +121,17 @@ pub(crate) fn convert(number: i64, from: Number, to: Number) -> Result<i64, Trap
     }
 }
 
-#[inline]
+#[inline(always)]
+pub(crate) fn check_narrow(number: i64, ty: IntType) -> Result<(), Trap> {
+    // Most are `i32`, whose test needs no table.
+    if ty == IntType::I32 && i32::try_from(number).is_ok() {
+        Ok(())
+    } else {
+        fit(number.into(), ty).map(drop)
+    }
+}
+
+#[inline(never)]
 pub(crate) fn fit(number: i128, ty: IntType) -> Result<i64, Trap> {
     if ty.range().contains(&number) {
         return Ok(number as i64);
