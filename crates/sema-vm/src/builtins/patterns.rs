@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 use sema_value::{Str, Value};
 
 use super::args::{Args, Outcome, check_text, count, list_of, strings, text_of};
@@ -64,14 +64,39 @@ fn compile(pattern: &str, anchor: Anchor) -> Result<Regex, String> {
     Regex::new(&source).map_err(reason)
 }
 
+/// One match. Finding groups costs several times as much, so a pattern with none does not look for them.
+struct Found<'a> {
+    whole: Match<'a>,
+    groups: Option<Captures<'a>>,
+}
+
+impl<'a> Found<'a> {
+    fn at(regex: &Regex, text: &'a str, from: usize) -> Option<Found<'a>> {
+        if regex.captures_len() == 1 {
+            return Some(Found { whole: regex.find_at(text, from)?, groups: None });
+        }
+        regex.captures_at(text, from).map(|groups| Found { whole: groups.get_match(), groups: Some(groups) })
+    }
+
+    /// The number of groups, with the whole match as group 0.
+    fn len(&self) -> usize {
+        self.groups.as_ref().map_or(1, Captures::len)
+    }
+
+    fn get(&self, number: usize) -> Option<&'a str> {
+        let group = if number == 0 { Some(self.whole) } else { self.groups.as_ref()?.get(number) };
+        group.map(|group| group.as_str())
+    }
+}
+
 /// Every match. As in Python, and unlike the library's own iterator, an empty one may directly follow another.
-fn matches<'a>(regex: &'a Regex, text: &'a str) -> impl Iterator<Item = Captures<'a>> {
+fn matches<'a>(regex: &'a Regex, text: &'a str) -> impl Iterator<Item = Found<'a>> {
     let mut from = Some(0);
     std::iter::from_fn(move || {
-        let found = regex.captures_at(text, from?)?;
-        let end = found.get_match().end();
+        let found = Found::at(regex, text, from?)?;
+        let end = found.whole.end();
         let next_character = || text[end..].chars().next().map(|next| end + next.len_utf8());
-        from = if found.get_match().is_empty() { next_character() } else { Some(end) };
+        from = if found.whole.is_empty() { next_character() } else { Some(end) };
         Some(found)
     })
 }
@@ -91,9 +116,9 @@ impl<'a> MatchMaker<'a> {
         MatchMaker { text, names: Value::Dict(names.collect()), byte: 0, character: 0 }
     }
 
-    fn make(&mut self, found: &Captures) -> Value {
-        let (start, end) = (self.position(found.get_match().start()), self.position(found.get_match().end()));
-        let groups = found.iter().map(|group| Value::option(group.map(|group| Value::str(group.as_str()))));
+    fn make(&mut self, found: &Found) -> Value {
+        let (start, end) = (self.position(found.whole.start()), self.position(found.whole.end()));
+        let groups = (0..found.len()).map(|number| Value::option(found.get(number).map(Value::str)));
         Value::record([start, end, Value::list(groups), self.names.clone()])
     }
 
@@ -106,7 +131,7 @@ impl<'a> MatchMaker<'a> {
 
 fn first(cx: &Context, a: &[Value], anchor: Anchor) -> Outcome {
     let (regex, text) = (compiled(cx, a.text(0)?, anchor)?, a.text(1)?);
-    Ok(Value::option(regex.captures(text).map(|found| MatchMaker::new(&regex, text).make(&found))))
+    Ok(Value::option(Found::at(&regex, text, 0).map(|found| MatchMaker::new(&regex, text).make(&found))))
 }
 
 fn finditer(cx: &mut Context, a: &mut [Value]) -> Outcome {
@@ -115,8 +140,8 @@ fn finditer(cx: &mut Context, a: &mut [Value]) -> Outcome {
     list_of(matches(&regex, text).map(|found| maker.make(&found)))
 }
 
-fn group<'a>(found: &Captures<'a>, number: usize) -> &'a str {
-    found.get(number).map_or("", |group| group.as_str())
+fn group<'a>(found: &Found<'a>, number: usize) -> &'a str {
+    found.get(number).unwrap_or_default()
 }
 
 fn findall(cx: &mut Context, a: &mut [Value]) -> Outcome {
@@ -139,9 +164,9 @@ fn split(cx: &mut Context, a: &mut [Value]) -> Outcome {
     let (regex, text) = (compiled(cx, a.text(0)?, Anchor::None)?, a.text(1)?);
     let (mut parts, mut copied) = (Vec::new(), 0);
     for found in matches(&regex, text).take(at_most(a.int(2)?)) {
-        parts.push(&text[copied..found.get_match().start()]);
+        parts.push(&text[copied..found.whole.start()]);
         parts.extend((1..found.len()).map(|number| group(&found, number)));
-        copied = found.get_match().end();
+        copied = found.whole.end();
     }
     strings(parts.into_iter().chain([&text[copied..]]))
 }
@@ -173,13 +198,13 @@ fn rewrite(
     regex: &Regex,
     text: &str,
     most: usize,
-    mut replace: impl FnMut(&Captures, &mut String) -> Result<(), String>,
+    mut replace: impl FnMut(&Found, &mut String) -> Result<(), String>,
 ) -> Outcome {
     let (mut result, mut copied) = (String::new(), 0);
     for found in matches(regex, text).take(most) {
-        result.push_str(&text[copied..found.get_match().start()]);
+        result.push_str(&text[copied..found.whole.start()]);
         replace(&found, &mut result)?;
-        copied = found.get_match().end();
+        copied = found.whole.end();
     }
     Ok(Value::str(result + &text[copied..]))
 }

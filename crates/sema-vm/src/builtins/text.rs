@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
 use sema_value::{Str, Value};
 
 use super::args::{Args, Outcome, check_text, count, limit, strings, text_of};
@@ -73,6 +74,11 @@ fn split(_: &mut Context, a: &mut [Value]) -> Outcome {
             [only] => strings(text.splitn(most, char::from(*only))),
             _ => strings(text.splitn(most, separator)),
         };
+    }
+    // Most text can be split byte by byte. Python also splits at five controls that Rust's ASCII rule does not.
+    let is_plain = |byte: u8| byte.is_ascii() & !matches!(byte, 0x0b | 0x1c..=0x1f);
+    if a.int(1)? < 0 && text.bytes().fold(true, |plain, byte| plain & is_plain(byte)) {
+        return strings(text.split_ascii_whitespace());
     }
     strings(words(
         text,
@@ -148,8 +154,10 @@ fn join(_: &mut Context, a: &mut [Value]) -> Outcome {
 
 fn replace(_: &mut Context, a: &mut [Value]) -> Outcome {
     let (text, old, new) = (a.text(0)?, a.text(1)?.as_str(), a.text(2)?);
-    let (mut result, mut copied) = (String::new(), 0);
-    for (at, _) in text.match_indices(old).take(limit(a.int(3)?)) {
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    // The empty string is found between any two bytes, and so inside characters too.
+    let found = memmem::find_iter(text.as_bytes(), old).filter(|at| text.is_char_boundary(*at));
+    for at in found.take(limit(a.int(3)?)) {
         result.push_str(&text[copied..at]);
         result.push_str(new);
         check_text(result.len())?;
@@ -192,7 +200,7 @@ impl Window<'_> {
 
 fn find(cx: &mut Context, a: &mut [Value]) -> Outcome {
     let Some(Window { text, characters }) = Window::new(cx, a)? else { return Ok(Value::NONE) };
-    let found = text.find(a.text(1)?.as_str());
+    let found = memmem::find(text.as_bytes(), a.text(1)?.as_bytes());
     Ok(Value::option(found.map(|at| count(characters.start + text[..at].chars().count()))))
 }
 

@@ -8,8 +8,8 @@ use super::{Builtin, Context};
 
 pub(super) fn lookup(method: &str) -> Option<Builtin> {
     Some(match method {
-        "lower" => |_, a| Ok(Value::Str(a.text(0)?.to_lowercase())),
-        "upper" => |_, a| Ok(Value::Str(a.text(0)?.to_uppercase())),
+        "lower" => |_, a| Ok(Value::str(a.text(0)?.as_str().to_lowercase())),
+        "upper" => |_, a| Ok(Value::str(a.text(0)?.as_str().to_uppercase())),
         "casefold" => |_, a| Ok(Value::str(casefold(a.text(0)?))),
         "capitalize" => |_, a| Ok(Value::str(capitalize(a.text(0)?))),
         "title" => |_, a| Ok(Value::str(title(a.text(0)?))),
