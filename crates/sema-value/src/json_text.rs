@@ -7,21 +7,40 @@ use serde_json::value::RawValue;
 
 use crate::{Json, deeper};
 
-/// Appends `text` as a JSON string, escaping only what JSON requires.
-pub fn write_json_string(text: &str, out: &mut String) {
-    let needs_escape = |byte: u8| byte < 0x20 || byte == b'"' || byte == b'\\';
-    out.push('"');
-    // A fold with no early exit compiles to vector code, and most strings have nothing to escape.
-    if text.bytes().fold(false, |found, byte| found | needs_escape(byte)) {
-        let mut rest = text;
-        while let Some(at) = rest.bytes().position(needs_escape) {
-            out.push_str(&rest[..at]);
-            write_escape(rest.as_bytes()[at], out);
-            rest = &rest[at + 1..];
+/// How many bytes come before the first that a JSON string cannot hold as it is: a quote, a backslash or a
+/// control character.
+#[inline(always)]
+pub fn plain_run(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let first_in = |word: &[u8; 8]| {
+        let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+        let word = u64::from_le_bytes(*word);
+        // Flipping one bit puts the quote just after the control characters, so one test finds both.
+        let found =
+            (below(word ^ (ONES * 2), 0x21) | below(word ^ (ONES * u64::from(b'\\')), 1)) & (ONES * 0x80);
+        (found != 0).then(|| found.trailing_zeros() as usize / 8)
+    };
+    let Some(last) = bytes.last_chunk() else {
+        return bytes.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)).count();
+    };
+    for (index, word) in bytes.as_chunks().0.iter().enumerate() {
+        if let Some(at) = first_in(word) {
+            return index * 8 + at;
         }
-        out.push_str(rest);
-    } else {
-        out.push_str(text);
+    }
+    bytes.len() - 8 + first_in(last).unwrap_or(8)
+}
+
+/// Appends `text` as a JSON string, escaping only what JSON requires.
+#[inline]
+pub fn write_json_string(mut text: &str, out: &mut String) {
+    out.push('"');
+    loop {
+        let (plain, rest) = text.split_at(plain_run(text.as_bytes()));
+        out.push_str(plain);
+        let Some(byte) = rest.bytes().next() else { break };
+        write_escape(byte, out);
+        text = &rest[1..];
     }
     out.push('"');
 }
@@ -98,6 +117,18 @@ impl Serialize for Json {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_plain_run_stops_at_exactly_the_special_bytes() {
+        for byte in 0..=255u8 {
+            for at in 0..20 {
+                let mut bytes = [b'a'; 20];
+                bytes[at] = byte;
+                let is_special = byte < 0x20 || byte == b'"' || byte == b'\\';
+                assert_eq!(plain_run(&bytes), if is_special { at } else { 20 });
+            }
+        }
+    }
 
     #[test]
     fn strings_are_escaped_as_serde_json_escapes_them() {

@@ -17,7 +17,7 @@ pub use ecow::EcoString as Str;
 pub use jiff::SignedDuration as Duration;
 pub use jiff::civil::Date;
 pub use json::{Json, JsonArray, JsonObject};
-pub use json_text::write_json_string;
+pub use json_text::{plain_run, write_json_string};
 pub use message::{Message, Role};
 pub use rust_decimal::Decimal;
 pub use tables::{Dict, Set};

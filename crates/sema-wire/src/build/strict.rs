@@ -1,17 +1,19 @@
 //! Clean JSON straight into typed values, in one pass. It gives up at the first thing that needs a fix or is a
 //! defect, and says nothing about why: the tolerant reader and the builder then go over the text again.
+//!
+//! Each value is written where it will stay. Returning it through every level took a quarter of the time.
 
 use std::borrow::Cow;
 
 use sema_schema::{Enum, Field, IntType, Type, TypeId, VALUE_KEY};
-use sema_value::{Dict, List, Record, Set, Value};
+use sema_value::{Dict, List, Record, Set, Value, plain_run};
 
 use super::Builder;
 use super::contract::{core, normalizes};
 use super::leaves::{from_number, from_text};
 use super::records::{ABSENT, is_absent, key_of};
 use crate::names::find_exact;
-use crate::read::{self, plain_run};
+use crate::read;
 use crate::scalar::{int_value, number_length};
 use crate::tape::{Kind, Tape};
 use crate::{Decoded, Extra, FixKind, Segment};
@@ -32,7 +34,8 @@ pub(crate) fn read_strictly(builder: Builder, text: &str, wrapped: bool) -> Opti
         reader.eat(b'{')?;
         reader.key().filter(|key| key == VALUE_KEY)?;
     }
-    let value = reader.slot(root, None)?;
+    let mut value = ABSENT;
+    reader.slot(root, None, &mut value)?;
     if wrapped {
         reader.eat(b'}')?;
     }
@@ -112,7 +115,7 @@ impl<'t> Strict<'_, 't> {
     #[inline(always)]
     fn integer(&mut self, int: IntType) -> Option<Value> {
         let bytes = self.text.as_bytes();
-        let negative = bytes[self.at] == b'-';
+        let negative = self.peek()? == b'-';
         let start = self.at + usize::from(negative);
         let (mut end, mut sum) = (start, 0u64);
         while let Some(digit @ b'0'..=b'9') = bytes.get(end) {
@@ -133,72 +136,90 @@ impl<'t> Strict<'_, 't> {
         ty: TypeId,
         field: Option<&Field>,
         segment: impl FnOnce() -> Segment,
-    ) -> Option<Value> {
-        if !matches!(self.peek()?, b'{' | b'[') {
-            return self.slot(ty, field);
+        into: &mut Value,
+    ) -> Option<()> {
+        let is_container = matches!(self.peek()?, b'{' | b'[');
+        if is_container {
+            self.builder.path.0.push(segment());
         }
-        self.builder.path.0.push(segment());
-        let value = self.slot(ty, field);
-        self.builder.path.0.pop();
-        value
+        self.slot(ty, field, into)?;
+        if is_container {
+            self.builder.path.0.pop();
+        }
+        Some(())
     }
 
     #[inline(always)]
-    fn slot(&mut self, ty: TypeId, field: Option<&Field>) -> Option<Value> {
+    fn slot(&mut self, ty: TypeId, field: Option<&Field>, into: &mut Value) -> Option<()> {
         let has_contract =
             field.is_some_and(|it| !it.contract.rules.is_empty() || !it.contract.normalizers.is_empty());
-        match &self.builder.types[ty] {
-            Type::Str if !has_contract => Some(Value::str(&*self.string()?)),
-            Type::Alias(_) | Type::Option(_) => self.slot_with_contract(ty, field),
-            _ if has_contract => self.slot_with_contract(ty, field),
-            _ => self.bare(ty),
+        if has_contract || matches!(self.builder.types[ty], Type::Alias(_) | Type::Option(_)) {
+            return self.slot_with_contract(ty, field, into);
         }
+        self.bare(ty, into)
     }
 
-    fn slot_with_contract(&mut self, ty: TypeId, field: Option<&Field>) -> Option<Value> {
+    fn slot_with_contract(&mut self, ty: TypeId, field: Option<&Field>, into: &mut Value) -> Option<()> {
         let (inner, optional) = core(self.builder.types, ty);
         if optional && self.peek()? == b'n' {
-            return self.word("null", Value::NONE);
+            return put(into, self.word("null", Value::NONE)?);
         }
         if normalizes(self.builder.types, ty, field) {
-            return self.by_tape(ty, field);
+            return put(into, self.by_tape(ty, field)?);
         }
-        let value = self.bare(inner)?;
+        self.bare(inner, into)?;
         let rules = field.map_or(&[][..], |field| &field.contract.rules);
-        self.builder.broken_rule(ty, rules, &value).is_none().then_some(value)
+        self.builder.broken_rule(ty, rules, into).is_none().then_some(())
     }
 
-    fn bare(&mut self, id: TypeId) -> Option<Value> {
-        let ty = &self.builder.types[id];
+    #[inline(always)]
+    fn bare(&mut self, id: TypeId, into: &mut Value) -> Option<()> {
+        match &self.builder.types[id] {
+            Type::Str => put(into, Value::str(&*self.string()?)),
+            Type::Int(int) => put(into, self.integer(*int)?),
+            Type::Bool if self.peek()? == b't' => put(into, self.word("true", Value::Bool(true))?),
+            Type::Bool => put(into, self.word("false", Value::Bool(false))?),
+            ty @ (Type::F32 | Type::F64 | Type::Decimal | Type::Date | Type::DateTime | Type::Duration) => {
+                self.scalar(ty, into)
+            }
+            Type::Struct(record) if record.clauses.is_empty() => {
+                put(into, Value::Record(self.fields(&record.fields)?))
+            }
+            Type::Enum(choice) => self.variant(choice, into),
+            _ => put(into, self.other(id)?),
+        }
+    }
+
+    fn scalar(&mut self, ty: &Type, into: &mut Value) -> Option<()> {
         match (ty, self.peek()?) {
-            (Type::Int(int), _) => self.integer(*int),
-            (Type::Bool, b't') => self.word("true", Value::Bool(true)),
-            (Type::Bool, _) => self.word("false", Value::Bool(false)),
-            (Type::Unit, _) => self.word("null", Value::Unit),
-            (Type::Json, _) => self.by_tape(id, None),
-            (Type::Struct(record), _) => {
+            (Type::Decimal, b'"') => put(into, Value::Decimal(crate::parse_decimal(&self.string()?).ok()?)),
+            (_, b'"') => put(into, from_text(ty, &self.string()?)?.ok()?),
+            _ => put(into, self.number(ty)?),
+        }
+    }
+
+    #[inline(never)]
+    fn other(&mut self, id: TypeId) -> Option<Value> {
+        match &self.builder.types[id] {
+            Type::Unit => self.peek().and_then(|_| self.word("null", Value::Unit)),
+            Type::Struct(record) => {
                 let fields = self.fields(&record.fields)?;
-                if record.clauses.is_empty() {
-                    return Some(Value::Record(fields));
-                }
                 self.builder
                     .constrain(id, record, fields, None)
                     .filter(|_| self.builder.found.defects.is_empty())
             }
-            (Type::Enum(choice), _) => self.variant(choice),
-            (Type::List(item), _) => Some(Value::List(List::new(self.items(|_| Some(*item))?))),
-            (Type::Tuple(types), _) => {
+            Type::List(item) => Some(Value::List(List::new(self.items(|_| Some(*item))?))),
+            Type::Tuple(types) => {
                 let items = self.items(|index| types.get(index).copied())?;
                 (items.len() == types.len()).then(|| Value::record(items))
             }
-            (Type::Set(member), _) => {
+            Type::Set(member) => {
                 let items = self.items(|_| Some(*member))?;
                 let count = items.len();
                 Some(items.into_iter().collect::<Set>()).filter(|set| set.len() == count).map(Value::Set)
             }
-            (Type::Dict(key, value), _) => self.dict(*key, *value),
-            (_, b'"') => from_text(ty, &self.string()?)?.ok(),
-            _ => self.number(ty),
+            Type::Dict(key, value) => self.dict(*key, *value),
+            _ => self.by_tape(id, None),
         }
     }
 
@@ -215,25 +236,31 @@ impl<'t> Strict<'_, 't> {
         Some(tape)
     }
 
+    /// Takes the key that is `name` written with no escapes, if that comes next.
+    #[inline(always)]
+    fn key_is(&mut self, name: &[u8]) -> bool {
+        let Some([b'"', rest @ ..]) = self.peek().map(|_| &self.text.as_bytes()[self.at..]) else {
+            return false;
+        };
+        let is_next = plain_run(rest) == name.len()
+            && rest.get(name.len()..name.len() + 2) == Some(b"\":")
+            && rest.iter().zip(name).all(|(a, b)| a == b);
+        self.at += if is_next { name.len() + 3 } else { 0 };
+        is_next
+    }
+
     fn fields(&mut self, fields: &[Field]) -> Option<Record> {
         let mut more = self.enter(b'{', b'}')?;
         let mut record: Record = fields.iter().map(|_| ABSENT).collect();
         let values = record.make_mut();
         let (mut next, mut given) = (0, 0);
         while more {
-            let start = self.at;
-            let key = self.key()?;
-            let in_order = fields.get(next).is_some_and(|field| field.wire_name == *key);
-            if let Some(index) = if in_order { Some(next) } else { find_exact(fields, &key) } {
-                let field = &fields[index];
-                let value = self.part(field.ty, Some(field), || key_of(field))?;
-                is_absent(&values[index]).then(|| values[index] = value)?;
+            let in_order = fields.get(next).is_some_and(|field| self.key_is(field.wire_name.as_bytes()));
+            if let Some(index) = if in_order { Some(next) } else { self.other_key(fields)? } {
+                let (field, into) =
+                    (&fields[index], Some(&mut values[index]).filter(|value| is_absent(value))?);
+                self.part(field.ty, Some(field), || key_of(field), into)?;
                 (next, given) = (index + 1, given + 1);
-            } else if self.builder.extra == Extra::Ignore && crate::names::find(fields, &key).is_none() {
-                self.builder.found.fixes.add(FixKind::IgnoredField, start + self.text[start..].find('"')?);
-                self.tape()?;
-            } else {
-                return None;
             }
             more = self.more(b'}')?;
         }
@@ -245,10 +272,26 @@ impl<'t> Strict<'_, 't> {
         Some(record)
     }
 
-    fn variant(&mut self, choice: &Enum) -> Option<Value> {
+    /// The field whose key comes next, or `Some(None)` having skipped a member that is to be ignored.
+    #[inline(never)]
+    fn other_key(&mut self, fields: &[Field]) -> Option<Option<usize>> {
+        let start = self.peek().map(|_| self.at)?;
+        let key = self.key()?;
+        if let Some(index) = find_exact(fields, &key) {
+            return Some(Some(index));
+        }
+        if self.builder.extra == Extra::Deny || crate::names::find(fields, &key).is_some() {
+            return None;
+        }
+        self.builder.found.fixes.add(FixKind::IgnoredField, start);
+        self.tape().map(|_| None)
+    }
+
+    fn variant(&mut self, choice: &Enum, into: &mut Value) -> Option<()> {
         if self.peek()? == b'"' {
-            let tag = find_exact(&choice.variants, &self.string()?)?;
-            return choice.variants[tag].fields.is_empty().then_some(Value::Tag(tag as u32));
+            let tag = find_exact(&choice.variants, &self.string()?)
+                .filter(|tag| choice.variants[*tag].fields.is_empty())?;
+            return put(into, Value::Tag(tag as u32));
         }
         self.eat(b'{')?;
         let tag = find_exact(&choice.variants, &self.key()?)?;
@@ -256,16 +299,17 @@ impl<'t> Strict<'_, 't> {
         self.builder.path.0.push(Segment::Key(variant.wire_name.clone()));
         let fields = self.fields(&variant.fields)?;
         self.builder.path.0.pop();
-        self.eat(b'}').map(|()| Value::Variant(tag as u32, fields))
+        self.eat(b'}').and_then(|()| put(into, Value::Variant(tag as u32, fields)))
     }
 
     #[inline]
     fn items(&mut self, type_at: impl Fn(usize) -> Option<TypeId>) -> Option<Vec<Value>> {
-        let mut items = Vec::new();
         let mut more = self.enter(b'[', b']')?;
+        let mut items = Vec::with_capacity(if more { 6 } else { 0 });
         while more {
             let index = items.len();
-            items.push(self.part(type_at(index)?, None, || Segment::Index(index))?);
+            items.push(ABSENT);
+            self.part(type_at(index)?, None, || Segment::Index(index), &mut items[index])?;
             more = self.more(b']')?;
         }
         Some(items)
@@ -285,9 +329,17 @@ impl<'t> Strict<'_, 't> {
                 tape.push(Kind::String, &*name, start..self.at);
                 self.builder.key(key_type, tape.root())?
             };
-            let value = self.part(value_type, None, || Segment::Key(name.as_ref().into()))?;
+            let mut value = ABSENT;
+            self.part(value_type, None, || Segment::Key(name.as_ref().into()), &mut value)?;
             more = entries.insert(key, value).is_none().then(|| self.more(b'}'))??;
         }
         Some(Value::Dict(dict))
     }
+}
+
+/// Fills a place that holds [`ABSENT`], which has nothing to drop.
+#[inline(always)]
+fn put(into: &mut Value, value: Value) -> Option<()> {
+    std::mem::forget(std::mem::replace(into, value));
+    Some(())
 }

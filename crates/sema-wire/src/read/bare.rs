@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::flaw::{Flaw, Why};
 use super::guide::Guide;
 use super::reader::{Frame, Reader};
-use super::trivia::{LEFT_OUT, comment_length, is_space, stands_for_data};
+use super::trivia::{LEFT_OUT, comment_length, is_space};
 use crate::FixKind;
 use crate::names::find;
 use crate::scalar::{number_length, respell_number};
@@ -15,6 +15,8 @@ use crate::tape::Kind;
 const LONGEST_KEY: usize = 80;
 
 const NO_VALUE: Why = Why::Token("is not a JSON value");
+
+const UNCLEAR_END: Why = Why::Token("has no quotes, so its end is not clear");
 
 pub(super) fn literal(word: &str) -> Option<Kind> {
     match word {
@@ -185,27 +187,21 @@ impl<'t> Reader<'t, '_> {
         if let Some(why) = no_text(token) {
             return Err(why);
         }
+        let is_key = |word: &str| {
+            word.split_once(':').zip(frame).is_some_and(|((key, _), frame)| frame.guide.declares(key))
+        };
+        if token.split([' ', ';', '\t']).skip(1).any(is_key) {
+            return Err(UNCLEAR_END);
+        }
         match guide {
             Guide::Text | Guide::Choice { .. } => {}
             Guide::Any if token.starts_with(char::is_alphabetic) => {}
             _ => return Err(NO_VALUE),
         }
-        if frame.is_some_and(|frame| {
-            !frame.is_object() && token.contains(' ') && self.may_be_no_item(token, frame)
-        }) {
+        if frame.is_some_and(|frame| !frame.is_object() && token.contains([' ', '\t'])) {
             return Err(Why::Token("may be one item, several, or a remark; put each item in quotes"));
         }
         text
-    }
-
-    /// Whether several words in an array stand alone in it, or come after an item in quotes.
-    fn may_be_no_item(&self, token: &str, frame: &Frame) -> bool {
-        match self.tape.0.get(frame.node + 1) {
-            None => !self.text[self.at..].trim_start().starts_with(','),
-            Some(first) => {
-                super::strings::Quote::at(self.text, first.start as usize).is_some() || stands_for_data(token)
-            }
-        }
     }
 }
 
@@ -235,10 +231,10 @@ fn no_text(token: &str) -> Option<Why> {
     } else if is_sum && token.chars().all(|letter| letter.is_ascii_digit() || " .+-*/%^×()".contains(letter))
     {
         Why::Token("is not one JSON number; write the result itself")
-    } else if [": ", " #", " + ", " * ", " | ", "\\", ";", " '"].iter().any(|mark| token.contains(mark))
-        || token.ends_with([':', '\'', '”', '’', '`'])
+    } else if [": ", " #", " + ", " * ", " | ", "\\", " '"].iter().any(|mark| token.contains(mark))
+        || token.ends_with([':', ';', '\'', '”', '’', '`'])
     {
-        Why::Token("has no quotes, so its end is not clear")
+        UNCLEAR_END
     } else {
         return None;
     })

@@ -53,7 +53,9 @@ impl Reading {
                 || !holds_objects(&self.json)
                 || is_echo(&answer.json, &self.json);
         }
-        let mut known = members(&self.json).iter().filter(|(key, _)| guide.admits(key));
+        let mut known = members(&self.json).iter().filter(|(key, value)| {
+            guide.admits(key) && (*value != Json::Null || answer.json.get(key).is_some())
+        });
         known.all(|(key, value)| answer.json.get(key).is_some_and(|given| is_draft || given == value))
     }
 }

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
+use sema_value::plain_run;
+
 use super::flaw::{Flaw, Why};
-use super::strings::{Quote, plain_run};
+use super::strings::Quote;
 use crate::FixKind;
 use crate::outcome::Fixes;
 

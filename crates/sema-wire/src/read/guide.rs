@@ -157,7 +157,11 @@ impl<'g> Target<'g> {
                 value.kind() != Kind::Object
                     || !matches!(Guide::of(self.types, ty, None), Guide::Text | Guide::Scalar)
             }
-            _ => false,
+            _ => {
+                self.is_structured()
+                    && !value.is_container()
+                    && !value.text().trim_start().starts_with(['{', '['])
+            }
         };
         if self.is_type_name(key.text()) && !is_entry {
             document.fixes.add(FixKind::Wrapper, key.span().start);

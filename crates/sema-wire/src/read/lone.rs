@@ -16,8 +16,12 @@ use crate::tape::{Item, Kind, Tape};
 /// What may stand before the colon in `Answer: High`, beside the type's name.
 const LABELS: &[&str] = &["answer", "result", "value", "output", "response", "is"];
 
-/// `hidden` are the text's reasoning blocks, in order.
-pub(super) fn read<'t>(text: &'t str, hidden: &[Range<usize>], target: Target) -> Result<Document<'t>, Flaw> {
+/// The answer outside the `hidden` parts of the text, which are in order, or else the lines that hold none.
+pub(super) fn read<'t>(
+    text: &'t str,
+    hidden: &[Range<usize>],
+    target: Target,
+) -> Result<Result<Document<'t>, Vec<&'t str>>, Flaw> {
     let lines = visible_lines(text, hidden);
     let mut answer: Option<Document> = None;
     let mut prose = Vec::new();
@@ -32,14 +36,23 @@ pub(super) fn read<'t>(text: &'t str, hidden: &[Range<usize>], target: Target) -
             }
         }
     }
-    match answer.filter(|answer| !prose.iter().any(|line| disputes(line, answer.item(), target.guide))) {
+    let stands = |answer: &Document| {
+        let span = answer.item().span();
+        let is_enclosed = ["</", "```"].iter().any(|mark| text[span.end..].trim_start().starts_with(mark));
+        let is_marked = is_enclosed || Quote::at(text, span.start).is_some();
+        // Beside an answer that is marked as one, only another in quotes is a rival.
+        !prose
+            .iter()
+            .any(|line| (!is_marked || line.contains('"')) && disputes(line, answer.item(), target.guide))
+    };
+    match answer.filter(stands) {
         Some(mut answer) => {
             if answer.item().span().len() < text.trim().len() {
                 answer.fixes.add(FixKind::Surroundings, 0);
             }
-            Ok(answer)
+            Ok(Ok(answer))
         }
-        None => no_value(text, &lines, target),
+        None => Ok(Err(lines)),
     }
 }
 
@@ -60,9 +73,11 @@ fn visible_lines<'t>(text: &'t str, hidden: &[Range<usize>]) -> Vec<&'t str> {
 
 /// The value that a line consists of, but for a label and a full stop.
 fn value_of<'t>(text: &'t str, line: &'t str, target: Target, is_only_line: bool) -> Option<Document<'t>> {
-    let is_label = |(label, _): &(&str, &str)| {
+    let is_label = |(label, rest): &(&str, &str)| {
         let last = undecorated(label).rsplit(' ').next().unwrap_or_default();
-        target.is_type_name(last) || LABELS.iter().any(|known| known.eq_ignore_ascii_case(last))
+        rest.starts_with(" \"") && !label.contains('"')
+            || target.is_type_name(last)
+            || LABELS.iter().any(|known| known.eq_ignore_ascii_case(last))
     };
     let token = line.split_once(':').filter(is_label).map_or(line, |(_, rest)| undecorated(rest));
     let is_text = matches!(target.guide, Guide::Text);
@@ -116,7 +131,7 @@ fn disputes(line: &str, answer: Item, guide: Guide) -> bool {
 }
 
 /// Words where a variant was asked for are an answer, though a wrong one. For any other type there is none.
-fn no_value<'t>(text: &'t str, lines: &[&'t str], target: Target) -> Result<Document<'t>, Flaw> {
+pub(super) fn no_value<'t>(text: &'t str, lines: &[&'t str], target: Target) -> Result<Document<'t>, Flaw> {
     let wanted = target.ty.map_or_else(|| "a JSON object".into(), |ty| expected(target.types, ty));
     let (Some(first), Some(last)) = (lines.first(), lines.last()) else {
         return Err(Flaw::at(

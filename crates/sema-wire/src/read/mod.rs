@@ -25,7 +25,6 @@ pub(crate) use flaw::{Flaw, Why};
 pub(crate) use guide::Target;
 pub(crate) use reader::{strict_document, strict_value};
 pub(crate) use scan::locate;
-pub(crate) use strings::plain_run;
 pub(crate) use toml::read_toml;
 pub(crate) use yaml::read_yaml;
 

@@ -44,13 +44,15 @@ pub(super) fn reasoning_at(text: &str, at: usize) -> Option<Reasoning> {
     })
 }
 
-/// The next closing tag of reasoning from `from` on.
+/// The next closing tag of reasoning from `from` on. It has to start or end a line, which it cannot do in a valid string.
 pub(super) fn next_reasoning_close(text: &str, from: usize) -> Option<usize> {
     let mut tags = memchr::memchr2_iter(b'<', b'[', &text.as_bytes()[from..]).map(|tag| from + tag);
     let is_tag = |at: &usize| {
         REASONING.iter().any(|(open, close)| starts_with(text, *at, open) || starts_with(text, *at, close))
     };
-    tags.find(is_tag).filter(|at| matches!(reasoning_at(text, *at), Some(Reasoning::Close(_))))
+    let at = tags.find(is_tag)?;
+    let Reasoning::Close(end) = reasoning_at(text, at)? else { return None };
+    (text[..at].ends_with('\n') || text[end..].starts_with(['\n', '\r'])).then_some(at)
 }
 
 /// How a bracketed piece of text sits among the rest.
@@ -94,6 +96,20 @@ pub(super) fn setting(text: &str, span: &Range<usize>) -> Setting {
         || rest.starts_with(['\n', '\r'])
         || ["``", "<", "//", "/*", "# "].iter().any(|mark| after.starts_with(mark));
     if ends_line { setting_before(text, span.start) } else { Setting::InSentence }
+}
+
+/// Whether the closing bracket at `at` is a word of a sentence or part of a smile, and so ends no data.
+pub(super) fn is_mentioned(text: &str, at: usize) -> bool {
+    let (before, after) = (&text[..at], &text[at + 1..]);
+    let word = before
+        .strip_suffix(' ')
+        .map(|before| before.rsplit(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default());
+    let is_quoted = ['`', '"', '\''].iter().any(|mark| {
+        after.starts_with(*mark) && before.strip_suffix(*mark).is_some_and(|it| it.ends_with(' '))
+    });
+    is_quoted
+        || word.is_some_and(|word| !word.is_empty() && super::bare::literal(word).is_none())
+        || before.strip_suffix('-').unwrap_or(before).ends_with([':', ';'])
 }
 
 /// Where the brackets that open at `start` are balanced again, whatever lies between them.

@@ -41,7 +41,9 @@ impl<'t> Reader<'t, '_> {
         let (mut inside, mut from) = (Inside::default(), start);
         loop {
             let (at, width) = quote.next_closer(self.text, from).ok_or_else(|| self.unclosed())?;
-            inside.count_brackets(&self.text[from..at]);
+            if inside.open == 0 || at - from > 1 {
+                inside.count_brackets(&self.text[from..at]);
+            }
             from = at + width;
             let may_close = self.may_close(at, width, frame, inside.quotes > 0);
             if may_close && inside.open == 0 && !(inside.relies_on_brackets && inside.brackets != 0) {
@@ -106,8 +108,12 @@ impl<'t> Reader<'t, '_> {
     /// Whether the closing brackets from `at` on are those of the open containers.
     fn brackets_fit(&mut self, mut at: usize, mut frame: &Frame) -> bool {
         while self.byte(at) == Some(frame.close) {
-            let Some(parent) = frame.parent else { return true };
             let end = at + 1;
+            // As in `"the "}" sign"`.
+            if self.byte(end) == Some(b'"') && self.text[..at].ends_with(" \"") {
+                return false;
+            }
+            let Some(parent) = frame.parent else { return true };
             (at, frame) = (self.after_trivia(end), parent);
             if !matches!(self.byte(at), Some(b'}' | b']' | b')')) {
                 return at > end
@@ -139,7 +145,7 @@ impl<'t> Reader<'t, '_> {
         let (start, end, width) = match quote {
             Some(quote) => {
                 let start = at + quote.width();
-                let plain = start + super::plain_run(&self.text.as_bytes()[start..]);
+                let plain = start + sema_value::plain_run(&self.text.as_bytes()[start..]);
                 if quote == Quote::Double && self.byte(plain) == Some(b'"') {
                     (start, plain, 1)
                 } else {
@@ -201,7 +207,12 @@ impl Inside {
             // An inch mark, a plural's apostrophe, or the end of a quotation that began with another mark.
             let stands_in_text = follows_digit
                 || is_word(following.chars().next())
-                || before.rsplit('"').next().is_some_and(|part| part.contains(['“', '„']));
+                || before
+                    .chars()
+                    .rev()
+                    .take_while(|letter| *letter != '"')
+                    .take(400)
+                    .any(|letter| "“„".contains(letter));
             return stands_in_text && !ends_part && self.brackets >= 0;
         }
         self.brackets >= 0

@@ -42,7 +42,7 @@ struct Found<'t> {
     other: Option<Candidate<'t>>,
     /// Something that no choice of candidate can mend.
     flaw: Option<Flaw>,
-    /// The reasoning blocks.
+    /// The reasoning blocks, and other data that has its lines to itself.
     hidden: Vec<Range<usize>>,
     /// Brackets that the prose has opened.
     open: usize,
@@ -52,7 +52,7 @@ struct Found<'t> {
 impl<'t, 'g> Scanner<'t, 'g> {
     fn new(text: &'t str, target: Target<'g>, encodings: usize) -> Scanner<'t, 'g> {
         let mut reader = Reader::new(text, target);
-        reader.tape.0.reserve(text.len() / 6 % 4096 + 8);
+        reader.tape.0.reserve((text.len() / 8).min(256) + 8);
         Scanner { reader, text, target, encodings, found: Found::default(), fixes: Fixes::default() }
     }
 
@@ -61,6 +61,7 @@ impl<'t, 'g> Scanner<'t, 'g> {
         let mut document = match self.whole_scalar() {
             Some(tape) => Document::new(tape),
             None => {
+                self.check_opening_quote()?;
                 self.walk(judge)?;
                 self.conclude(judge)?
             }
@@ -95,13 +96,27 @@ impl<'t, 'g> Scanner<'t, 'g> {
         self.text[tape.root().span().end..].trim_start_matches(is_space).is_empty().then_some(tape)
     }
 
+    /// Nothing inside a string that was cut off is a value.
+    fn check_opening_quote(&self) -> Result<(), Flaw> {
+        match self.text.trim_start_matches(is_space).strip_prefix('"') {
+            Some(rest) if Quote::Double.next_closer(rest, 0).is_none() => {
+                Err(Flaw::at(self.text.trim_end().len(), Why::CutOff("the string's closing quote")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn conclude(&mut self, judge: &mut Judge) -> Result<Document<'t>, Flaw> {
         let Found { candidates, other, flaw, hidden, prose_at, .. } = std::mem::take(&mut self.found);
         if let Some(flaw) = flaw {
             return Err(flaw);
         }
-        if candidates.is_empty() && other.is_none() {
-            return lone::read(self.text, &hidden, self.target);
+        if candidates.is_empty() && (other.is_none() || !self.target.is_structured()) {
+            match lone::read(self.text, &hidden, self.target)? {
+                Ok(document) => return Ok(document),
+                Err(lines) if other.is_none() => return lone::no_value(self.text, &lines, self.target),
+                Err(_) => {}
+            }
         }
         if prose::ends_in_open_fence(self.text) {
             return Err(Flaw::at(self.text.trim_end().len(), Why::CutOff("another value in this fence")));
@@ -165,12 +180,12 @@ impl<'t, 'g> Scanner<'t, 'g> {
     /// A mark in prose. A bracket that closes nothing, after a candidate, shows that the candidate ended too soon.
     fn punctuation(&mut self, at: usize, byte: u8) -> usize {
         self.found.prose_at.get_or_insert(at);
-        let is_smile = || self.text[..at].trim_end_matches('-').ends_with([':', ';']);
+
         match byte {
             b'<' => {}
             b'{' | b'[' | b'(' => self.found.open += 1,
             _ if self.found.open > 0 => self.found.open -= 1,
-            b'}' | b']' if !self.found.candidates.is_empty() && !is_smile() => {
+            b'}' | b']' if !self.found.candidates.is_empty() && !prose::is_mentioned(self.text, at) => {
                 self.refuse(Flaw::at(at, AFTER_ROOT))
             }
             _ => {}
@@ -247,6 +262,7 @@ impl<'t, 'g> Scanner<'t, 'g> {
         let is_data = match item.kind() {
             Kind::Object => {
                 first.is_some_and(|key| self.is_quoted(key))
+                    || item.members().any(|(_, value)| self.target.is_claimed_by(value))
                     || prose::setting(self.text, &span) == Setting::Alone
             }
             _ => {
@@ -256,6 +272,9 @@ impl<'t, 'g> Scanner<'t, 'g> {
                 first.is_none_or(is_value) && prose::setting(self.text, &span) == Setting::Alone
             }
         };
+        if is_data && prose::setting(self.text, &span) != Setting::InSentence {
+            self.found.hidden.push(span.clone());
+        }
         if is_data && self.found.other.as_ref().is_none_or(|other| other.is_schema(self.target)) {
             self.found.other = Some(self.take(span, flaw));
         }
@@ -292,6 +311,7 @@ impl<'t, 'g> Scanner<'t, 'g> {
         if is_rival {
             self.found.candidates.push(candidate);
         } else {
+            self.found.hidden.push(start..end);
             self.found.other.get_or_insert(candidate);
         }
         Ok(if self.text[end..reached.max(end)].contains('\n') { end } else { end.max(reached) })
@@ -374,7 +394,8 @@ impl<'t, 'g> Scanner<'t, 'g> {
             let is_given =
                 || self.reader.tape.root().members().any(|(name, _)| crate::loose_eq(name.text(), key.name));
             has_comma && (key.quoted || guide.admits(key.name))
-                || guide.declares(key.name) && (key.quoted || !is_given())
+                || guide.declares(key.name)
+                    && (key.quoted || !is_given() && !key.name.starts_with(char::is_uppercase))
         });
         let is_item =
             is_array && rest.starts_with(|first: char| first.is_ascii_digit() || "{[-".contains(first));

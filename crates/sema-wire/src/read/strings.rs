@@ -2,29 +2,13 @@
 
 use std::borrow::Cow;
 
+use sema_value::plain_run;
+
 use super::escapes::unescape;
 use super::flaw::{Flaw, Why};
 use super::reader::{Frame, Reader};
 use crate::FixKind;
 use crate::tape::Kind;
-
-/// How many bytes come before the first quote, backslash or control character.
-#[inline(always)]
-pub(crate) fn plain_run(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    let (words, rest) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        // Flipping one bit puts the quote just after the control characters, so one test finds both.
-        let found =
-            (below(word ^ (ONES * 2), 0x21) | below(word ^ (ONES * u64::from(b'\\')), 1)) & (ONES * 0x80);
-        if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)).count()
-}
 
 /// The mark that opened a string.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -147,22 +131,5 @@ impl<'t> Reader<'t, '_> {
             self.flaw.get_or_insert(flaw);
             self.text[span].into()
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_plain_run_stops_at_exactly_the_special_bytes() {
-        for byte in 0..=255u8 {
-            for at in 0..20 {
-                let mut bytes = [b'a'; 20];
-                bytes[at] = byte;
-                let is_special = byte < 0x20 || byte == b'"' || byte == b'\\';
-                assert_eq!(plain_run(&bytes), if is_special { at } else { 20 });
-            }
-        }
     }
 }

@@ -85,7 +85,7 @@ impl Reader<'_, '_> {
 
 pub(super) const LEFT_OUT: Why = Why::Token("stands for data that was left out; write every value in full");
 
-/// Whether a comment or a run of bare words says that more belongs in its place.
+/// Whether a comment says that more belongs in its place.
 pub(super) fn stands_for_data(comment: &str) -> bool {
     const OPENERS: &[&str] = &[
         "more",
@@ -141,6 +141,8 @@ pub(super) fn stands_for_data(comment: &str) -> bool {
         return true;
     }
     let among = |word: &str, words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
+    let starts_with_count =
+        text.trim_start_matches(['+', ' ']).starts_with(|first: char| first.is_ascii_digit());
     let mut previous = "";
     text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).any(|word| {
         let before = std::mem::replace(&mut previous, word);
@@ -148,6 +150,7 @@ pub(super) fn stands_for_data(comment: &str) -> bool {
         among(word, ANYWHERE)
             || before.is_empty() && among(word, OPENERS)
             || is_count && among(word, &OPENERS[..7])
+            || starts_with_count && among(word, &OPENERS[..1])
             || PHRASES.iter().any(|[a, b]| a.eq_ignore_ascii_case(before) && b.eq_ignore_ascii_case(word))
     })
 }

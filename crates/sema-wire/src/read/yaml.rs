@@ -15,9 +15,7 @@ pub(crate) fn read_yaml(text: &str) -> Result<Tape<'_>, Flaw> {
     for (event, span) in events {
         document.take(event, span)?;
     }
-    let is_empty =
-        document.tape.0.first().is_none_or(|root| root.kind == Kind::Plain && root.text.is_empty());
-    if is_empty {
+    if document.tape.0.is_empty() {
         Err(Flaw::at(text.len(), Why::Said("the text holds no YAML document")))
     } else {
         Ok(document.tape)
@@ -38,19 +36,16 @@ fn events(text: &str) -> Result<Vec<(Event<'_>, Range<usize>)>, Flaw> {
     };
     let mut options = ParseOptions::default();
     options.max_block_depth = crate::MAX_DEPTH;
-    let located = |step: Result<(Event<'_>, saphyr_parser::Span), saphyr_parser::ScanError>| match step {
-        Ok((_, span)) => Ok(offset(span.start.index())..offset(span.end.index().max(span.start.index()))),
+    let steps = Parser::new_from_str_with_options(text, options).map(|step| match step {
+        Ok((event, span)) => {
+            Ok((event, offset(span.start.index())..offset(span.end.index().max(span.start.index()))))
+        }
         Err(error) => Err(Flaw::at(
             offset(error.marker().index()),
             Why::Message(format!("invalid YAML: {}", error.info())),
         )),
-    };
-    let mut events = Vec::new();
-    for step in Parser::new_from_str_with_options(text, options) {
-        let span = located(step.as_ref().map(|(_, span)| (Event::Nothing, *span)).map_err(Clone::clone))?;
-        events.extend(step.ok().map(|(event, _)| (event, span)));
-    }
-    Ok(events)
+    });
+    steps.collect()
 }
 
 /// What a node takes once its aliases are written out.
@@ -120,7 +115,11 @@ impl<'t> Composer<'t> {
     fn take(&mut self, event: Event<'t>, span: Range<usize>) -> Result<(), Flaw> {
         let node = self.tape.0.len();
         match event {
-            Event::DocumentStart(_) if node > 0 => {
+            // A closing `---` starts a document with nothing in it.
+            Event::Scalar(text, ScalarStyle::Plain, 0, None) if self.open.is_empty() && text.is_empty() => {}
+            Event::Scalar(..) | Event::SequenceStart(..) | Event::MappingStart(..) | Event::Alias(_)
+                if self.open.is_empty() && node > 0 =>
+            {
                 return Err(Flaw::new(span, Why::Said("this is a second YAML document; give exactly one")));
             }
             Event::Scalar(text, style, anchor, tag) => {

@@ -27,6 +27,9 @@ pub fn write_float(number: f64, out: &mut String) {
 /// Takes a document piece by piece. `first` says that an item or a member is its container's first.
 trait Sink {
     fn json(&mut self, json: &Json);
+    fn flag(&mut self, flag: bool) {
+        self.json(&Json::Bool(flag));
+    }
     fn number(&mut self, text: &str);
     fn string(&mut self, text: &str);
     /// A string that needs no escapes.
@@ -37,14 +40,22 @@ trait Sink {
     fn close(&mut self, bracket: char);
 }
 
-#[inline]
+/// The commonest values are written with no call.
+#[inline(always)]
 fn walk(types: &Types, ty: TypeId, value: &Value, out: &mut impl Sink) -> Result<(), String> {
     match value {
         Value::Str(text) => out.string(text),
         Value::Int(number) => out.number(itoa::Buffer::new().format(*number)),
+        _ => return walk_other(types, ty, value, out),
+    }
+    Ok(())
+}
+
+fn walk_other(types: &Types, ty: TypeId, value: &Value, out: &mut impl Sink) -> Result<(), String> {
+    match value {
         Value::UInt(number) => out.number(itoa::Buffer::new().format(*number)),
         Value::Unit | Value::Nothing(_) => out.json(&Json::Null),
-        Value::Bool(flag) => out.json(&Json::Bool(*flag)),
+        Value::Bool(flag) => out.flag(*flag),
         Value::Float(number) => {
             let mut buffer = zmij::Buffer::new();
             out.number(match present(types, ty) {
@@ -135,7 +146,10 @@ pub(crate) fn key_text(types: &Types, ty: TypeId, key: &Value) -> Result<Str, St
 fn write_decimal(number: Decimal, out: &mut String) {
     let (mantissa, scale) = (number.mantissa(), number.scale() as usize);
     let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(mantissa.unsigned_abs());
+    let digits = match u64::try_from(mantissa.unsigned_abs()) {
+        Ok(small) => buffer.format(small),
+        Err(_) => buffer.format(mantissa.unsigned_abs()),
+    };
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
     if mantissa < 0 {
         out.push('-');
@@ -149,6 +163,11 @@ fn write_decimal(number: Decimal, out: &mut String) {
 }
 
 impl Sink for String {
+    #[inline]
+    fn flag(&mut self, flag: bool) {
+        self.push_str(if flag { "true" } else { "false" });
+    }
+
     #[inline]
     fn json(&mut self, json: &Json) {
         json.write(self);

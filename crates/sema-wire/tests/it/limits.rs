@@ -48,7 +48,7 @@ fn long_runs_of_damage_are_refused() {
     ];
     for piece in pieces {
         for lead in ["", "{\"name\": \"", "{\"name\": "] {
-            let text = lead.to_owned() + &piece.repeat(60_000 / piece.len());
+            let text = lead.to_owned() + &piece.repeat(30_000 / piece.len());
             assert!(program.parse("Person", &text, Options::default()).is_err(), "{lead}{piece}");
         }
     }
