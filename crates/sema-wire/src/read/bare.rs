@@ -188,7 +188,7 @@ impl<'t> Reader<'t, '_> {
             return Err(why);
         }
         let is_key = |word: &str| {
-            word.split_once(':').zip(frame).is_some_and(|((key, _), frame)| frame.guide.declares(key))
+            word.split_once(':').zip(frame).is_some_and(|((key, _), frame)| frame.guide.admits(key))
         };
         if token.split([' ', ';', '\t']).skip(1).any(is_key) {
             return Err(UNCLEAR_END);
