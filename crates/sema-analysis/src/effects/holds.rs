@@ -1,7 +1,7 @@
 //! What the values of a type can have inside them.
 
 use super::Set;
-use crate::{Db, EffectSet, ItemId, ItemKind, Ty, defs};
+use crate::{Db, EffectSet, ItemId, ItemKind, Ty, defs, with_stack};
 
 /// What a type holds at any depth, through the fields of structs and the results of functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,30 +44,45 @@ fn declaration(ty: &Ty) -> Option<ItemId> {
     if let Ty::Struct(item, _) | Ty::Enum(item, _) | Ty::Alias(item, _) = ty { Some(*item) } else { None }
 }
 
-/// What a declaration holds whatever its type arguments are. Types may be recursive, so it walks them itself.
-#[salsa::tracked(returns(copy))]
-fn declared(db: &dyn Db, root: ItemId) -> Holds {
+/// What a declaration holds whatever its type arguments are.
+#[salsa::tracked(returns(copy), cycle_initial = by_walking)]
+fn declared(db: &dyn Db, item: ItemId) -> Holds {
+    let mut mentioned = Set::default();
+    let mut holds = own(db, item, &mut mentioned);
+    mentioned.into_iter().for_each(|other| holds.add(with_stack(|| declared(db, other))));
+    holds
+}
+
+/// The same for a recursive type. It is already the final answer, so the fixpoint takes one round.
+fn by_walking(db: &dyn Db, _: salsa::Id, _: Option<&Holds>, root: ItemId) -> Holds {
     let (mut holds, mut items, mut next) = (Holds::default(), Set::from_iter([root]), 0);
     while let Some(&item) = items.get_index(next) {
-        let types: Vec<&Ty> = match item.kind(db) {
-            ItemKind::Struct => {
-                let def = defs::struct_def(db, item);
-                holds.judged |= def.clauses.iter().any(|clause| clause.judged.is_some());
-                def.fields.iter().map(|field| &field.ty).collect()
-            }
-            ItemKind::Enum => {
-                let fields = defs::enum_def(db, item).variants.iter().flat_map(|variant| &variant.fields);
-                fields.map(|field| &field.ty).collect()
-            }
-            _ => vec![&defs::alias_def(db, item).base],
-        };
-        for ty in types {
-            each_part(ty, &mut |part| {
-                holds.add(Holds::directly(part));
-                items.extend(declaration(part));
-            });
-        }
+        holds.add(own(db, item, &mut items));
         next += 1;
+    }
+    holds
+}
+
+/// What a declaration's own text shows. The declarations that it mentions are added to `mentioned`.
+fn own(db: &dyn Db, item: ItemId, mentioned: &mut Set<ItemId>) -> Holds {
+    let mut holds = Holds::default();
+    let types: Vec<&Ty> = match item.kind(db) {
+        ItemKind::Struct => {
+            let def = defs::struct_def(db, item);
+            holds.judged = def.clauses.iter().any(|clause| clause.judged.is_some());
+            def.fields.iter().map(|field| &field.ty).collect()
+        }
+        ItemKind::Enum => {
+            let fields = defs::enum_def(db, item).variants.iter().flat_map(|variant| &variant.fields);
+            fields.map(|field| &field.ty).collect()
+        }
+        _ => vec![&defs::alias_def(db, item).base],
+    };
+    for ty in types {
+        each_part(ty, &mut |part| {
+            holds.add(Holds::directly(part));
+            mentioned.extend(declaration(part));
+        });
     }
     holds
 }
