@@ -9,7 +9,10 @@ use salsa::{Durability, Setter};
 use crate::stdlib;
 
 #[salsa::db]
-pub trait Db: salsa::Database {}
+pub trait Db: salsa::Database {
+    /// The same database, for another thread.
+    fn handle(&self) -> Database;
+}
 
 #[salsa::db]
 #[derive(Clone)]
@@ -21,7 +24,11 @@ pub struct Database {
 impl salsa::Database for Database {}
 
 #[salsa::db]
-impl Db for Database {}
+impl Db for Database {
+    fn handle(&self) -> Database {
+        self.clone()
+    }
+}
 
 /// One source file, which is one module, but for the files of the prelude.
 #[salsa::input(debug)]

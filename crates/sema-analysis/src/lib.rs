@@ -23,6 +23,7 @@ mod habits;
 mod instances;
 pub mod items;
 pub mod lints;
+mod parallel;
 mod problem;
 mod project;
 pub mod scope;

@@ -4,7 +4,7 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use crate::items::{file_items, file_syntax};
-use crate::{Db, File, Origin, Problem, Report, body, defs, instances, scope, with_stack};
+use crate::{Db, File, ItemId, Origin, Problem, Report, body, defs, instances, parallel, scope, with_stack};
 
 /// The modules that `file` imports and the database does not hold. The driver loads those that exist.
 pub fn missing_imports(db: &dyn Db, file: File) -> Vec<EcoString> {
@@ -27,11 +27,13 @@ pub fn check_file(db: &dyn Db, file: File) -> Vec<Report> {
 }
 
 fn file_problems(db: &dyn Db, file: File) -> impl Iterator<Item = &Problem> {
-    let items = file_items(db, file).iter().flat_map(move |&item| {
-        let bodies = defs::item_bodies(db, item).into_iter().flat_map(move |id| &body(db, id).problems);
-        defs::item_problems(db, item).chain(bodies)
-    });
+    let items = file_items(db, file).iter().flat_map(move |&item| item_problems(db, item));
     scope::problems(db, file).iter().chain(items)
+}
+
+fn item_problems(db: &dyn Db, item: ItemId) -> impl Iterator<Item = &Problem> {
+    let bodies = defs::item_bodies(db, item).into_iter().flat_map(move |id| &body(db, id).problems);
+    defs::item_problems(db, item).chain(bodies)
 }
 
 /// Everything that is wrong with the files that `roots` reach, file by file and in source order.
@@ -40,13 +42,27 @@ pub fn check_project(db: &dyn Db, roots: &[File]) -> Vec<Report> {
     roots.iter().for_each(|&root| walk.visit(db, root));
     let files = walk.files;
     let mut reports: Vec<Report> = walk.cycles.iter().map(|problem| problem.report(db)).collect();
+    let items: Vec<ItemId> = files.iter().flat_map(|&file| file_items(db, file)).copied().collect();
+    let is_large = items.len() >= 4 * ITEMS_PER_TASK;
+    if is_large {
+        // The results wait in the database for the loop below.
+        let tasks: Vec<&[ItemId]> = items.chunks(ITEMS_PER_TASK).collect();
+        parallel::map(db, &tasks, |db, items| items.iter().flat_map(|&item| item_problems(db, item)).count());
+    }
     reports.extend(files.iter().flat_map(|&file| check_file(db, file)));
-    // Each later pass relies on the ones before it, and would only repeat their errors.
-    for pass in PASSES {
-        if reports.iter().any(|report| report.diagnostic.is_error()) {
+    let has_errors = |reports: &[Report]| reports.iter().any(|report| report.diagnostic.is_error());
+    // The later passes rely on types that are right, and on generic code that has a last instance.
+    for passes in [&[instances::problems as Pass], PASSES] {
+        if has_errors(&reports) {
             break;
         }
-        reports.extend(pass(db, &files).iter().map(|problem| problem.report(db)));
+        let run = |db: &dyn Db, pass: &Pass| pass(db, &files);
+        let found = if is_large {
+            parallel::map(db, passes, run)
+        } else {
+            passes.iter().map(|pass| run(db, pass)).collect()
+        };
+        reports.extend(found.iter().flatten().map(|problem| problem.report(db)));
     }
     sort_reports(&files, &mut reports);
     reports
@@ -58,11 +74,13 @@ pub(crate) fn sort_reports(files: &[File], reports: &mut Vec<Report>) {
     reports.dedup();
 }
 
-/// A pass over files whose types check.
+/// Enough to be worth handing to another thread.
+const ITEMS_PER_TASK: usize = 64;
+
+/// A pass over files whose types check. None needs another to have passed.
 type Pass = fn(&dyn Db, &[File]) -> Vec<Problem>;
 
-const PASSES: &[Pass] =
-    &[instances::problems, crate::describe::problems, crate::effects::problems, crate::trust::problems];
+const PASSES: &[Pass] = &[crate::describe::problems, crate::effects::problems, crate::trust::problems];
 
 #[derive(Default)]
 struct ImportWalk {

@@ -35,6 +35,8 @@ pub(super) struct Slot {
     pub passing: Passing,
     pub is_variadic: bool,
     pub is_keyword_only: bool,
+    /// Its function compares or adds it, as `max` does, so an integer meets a float there as under an operator.
+    pub is_operand: bool,
     /// What stands in if there is no argument.
     pub default: Option<Expr>,
     pub loc: Option<Loc>,
@@ -87,6 +89,7 @@ impl Slot {
             passing: Passing::Plain,
             is_variadic: false,
             is_keyword_only: false,
+            is_operand: false,
             default: None,
             loc: None,
         }
@@ -243,8 +246,13 @@ impl Checker<'_> {
         }
     }
 
+    fn meets_float(&self, slot: &Slot, value: &Expr) -> bool {
+        slot.is_operand && self.base(&slot.ty) == Ty::F64 && matches!(self.base(&value.ty), Ty::Int(_))
+    }
+
     fn suits_slot(&mut self, slot: &Slot, value: &Expr) -> bool {
         match self.offered(slot, value) {
+            _ if self.meets_float(slot, value) => true,
             Some(ty) if ty == value.ty => self.fits(value, &slot.ty),
             Some(ty) => self.fits(&ty, &slot.ty),
             None => false,
@@ -330,6 +338,7 @@ impl Checker<'_> {
         };
         let value = match slot.passing {
             Passing::Shown => return self.shown(value),
+            _ if self.meets_float(slot, &value) => self.cast(self.operand(value), &Ty::F64),
             Passing::Iterable if !matches!(self.base(&value.ty), Ty::Var(_)) => self.items(value),
             _ => value,
         };

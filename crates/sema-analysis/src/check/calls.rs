@@ -32,7 +32,8 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let meaning = self.callee(callee, hint);
-        self.call_meaning(meaning, Argument::written(args), hint, span)
+        self.quantifier(&meaning, args, span)
+            .unwrap_or_else(|| self.call_meaning(meaning, Argument::written(args), hint, span))
     }
 
     pub(super) fn call_meaning(
@@ -92,7 +93,7 @@ impl Checker<'_> {
             let ty = if param.variadic { ty.parts().next().cloned().unwrap_or(Ty::Error) } else { ty };
             let slot = Slot {
                 passing: param.passing,
-                is_variadic: param.variadic,
+                is_variadic: param.variadic, is_operand: matches!(param.ty, Ty::Param(index, _) if def.receiver == Receiver::None && callee.type_args.is_none() && !generics[index as usize].bounds.is_empty()),
                 is_keyword_only,
                 default,
                 loc: Some(param.loc),
@@ -318,15 +319,15 @@ impl Checker<'_> {
             self.at(span),
             format!("`{name}` does not take `({})`", given.join(", ")),
         );
-        let forms = functions
-            .iter()
-            .map(|function| format!("there is `{}`", defs::function_def(db, *function).show(db, name)));
+        let forms = functions.iter().map(|function| defs::function_def(db, *function).show(db, name));
         self.report(match outcome {
             Some(outcome) => problem.with_remedy(super::mismatch::unwrap_remedy(&outcome)),
             None if args.len() > 1 && values().all(|value| self.base(&value.ty).is_number()) => {
                 problem.with_remedy("convert the numbers to one type, as with `float(n)` or `Decimal(x)`")
             }
-            None => forms.fold(problem, Problem::with_note).with_remedy("pass what one of its forms takes"),
+            None => problem
+                .with_note(format!("its forms are\n{}", forms.collect::<Vec<_>>().join("\n")))
+                .with_remedy("pass what one of its forms takes"),
         })
     }
 

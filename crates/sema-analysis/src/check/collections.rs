@@ -1,4 +1,4 @@
-//! Collection literals, comprehensions, indexing and iteration.
+//! Collection literals, indexing and iteration.
 
 use std::sync::Arc;
 
@@ -11,16 +11,8 @@ use super::mismatch::unwrap_remedy;
 use super::names::Meaning;
 use super::table::{has_variables, same_head};
 use crate::defs::Bound;
-use crate::tree::{Block, Conversion, Expr, ExprKind, Literal, LocalId, Need, Stmt, StmtKind};
+use crate::tree::{Block, Conversion, Expr, ExprKind, Literal, Need, Stmt};
 use crate::{Problem, Ty};
-
-/// One `for` of a comprehension, waiting for what goes inside it.
-struct OpenLoop {
-    local: LocalId,
-    items: Expr,
-    unpacking: Block,
-    conditions: Vec<Expr>,
-}
 
 impl Checker<'_> {
     /// The parts of the hint, if it (or what it is an `Option` of) has the shape of the literal.
@@ -122,64 +114,6 @@ impl Checker<'_> {
             }
             Ty::Set(_) => evaluate(self.call_method(collection, "add", parts, span)),
             _ => evaluate(self.call_method(collection, "append", parts, span)),
-        }
-    }
-
-    pub(super) fn comprehension(
-        &mut self,
-        written: &ast::Comprehension,
-        hint: Option<&Ty>,
-        span: Span,
-    ) -> Expr {
-        let mark = self.flow.mark();
-        let loops: Vec<OpenLoop> = written.loops.iter().map(|one| self.open_loop(one)).collect();
-        let unit = || Arc::new(Ty::Unit);
-        let (shape, elements) = match &written.element {
-            ast::Element::List(item) => (Ty::List(unit()), vec![item]),
-            ast::Element::Set(member) => (Ty::Set(unit()), vec![member]),
-            ast::Element::Dict(key, value) => (Ty::Dict(unit(), unit()), vec![key, value]),
-        };
-        let hints = self.part_hints(hint, |ty| same_head(ty, &shape));
-        let (mut types, mut parts, mut inside) = (Vec::new(), Vec::new(), Block::new());
-        for (index, element) in elements.iter().enumerate() {
-            let value = self.infer(element, hints.get(index));
-            let (ty, mut value) = self.unite(vec![value], hints.get(index));
-            types.push(ty);
-            // An assignment evaluates its value first, but here the key comes first.
-            parts.push(if index + 1 < elements.len() {
-                self.repeatable(value.remove(0), &mut inside)
-            } else {
-                value.remove(0)
-            });
-        }
-        self.flow.rewind(mark);
-        if !matches!(shape, Ty::List(_)) {
-            self.require(&types[0], Bound::Hashable, span);
-        }
-        let (mut types, mut block) = (types.into_iter(), Block::new());
-        let built =
-            self.stash(self.empty(&shape.map_parts(|_| types.next().unwrap_or(Ty::Error)), span), &mut block);
-        inside.push(self.insert(built.clone(), parts));
-        for OpenLoop { local, items, unpacking: mut body, conditions } in loops.into_iter().rev() {
-            body.extend(
-                conditions
-                    .into_iter()
-                    .rfold(inside, |then, condition| vec![when(condition, then, Block::new())]),
-            );
-            inside = vec![Stmt { loc: items.loc, kind: StmtKind::For { local, items, body } }];
-        }
-        block.extend(inside);
-        after(block, built)
-    }
-
-    fn open_loop(&mut self, written: &ast::ComprehensionLoop) -> OpenLoop {
-        let (items, mut unpacking) = (self.iterable(&written.iterable), Block::new());
-        let local = self.loop_variable(&written.pattern, &items, &mut unpacking);
-        OpenLoop {
-            local,
-            items,
-            unpacking,
-            conditions: written.conditions.iter().map(|one| self.condition(one)).collect(),
         }
     }
 

@@ -15,6 +15,7 @@ mod calls;
 mod coerce;
 mod collections;
 mod compare;
+mod comprehension;
 mod construct;
 mod exhaustive;
 mod expr;

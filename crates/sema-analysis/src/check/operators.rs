@@ -144,6 +144,7 @@ impl Checker<'_> {
                 return self.numeric(written, op, left, right, hint, span);
             }
             (Mul, Ty::Int(_), Ty::Str | Ty::List(_) | Ty::Duration)
+            | (Mul, Ty::F64, Ty::Duration)
             | (Add, Ty::Duration, Ty::Date | Ty::DateTime) => {
                 let mut block = Block::new();
                 let left = self.repeatable(left, &mut block);
@@ -153,6 +154,7 @@ impl Checker<'_> {
                 let kind = ExprKind::Binary(op, left.into(), self.position(right).into());
                 return self.node(kind, a, span);
             }
+            (Mul | Div, Ty::Duration, Ty::F64) => return self.scaled_duration(written, left, right, span),
             (Add, Ty::List(_), Ty::List(_)) | (Sub | BitAnd | BitOr | BitXor, Ty::Set(_), Ty::Set(_)) => {
                 let (ty, mut both) = self.unite(vec![left, right], hint);
                 let (right, left) = (both.remove(1).into(), both.remove(0).into());
@@ -171,6 +173,19 @@ impl Checker<'_> {
             _ => return self.invalid_operands(written.symbol(), &left, &right, span),
         };
         self.node(ExprKind::Binary(op, left.into(), right.into()), ty, span)
+    }
+
+    /// A duration times or over a float, to the nearest microsecond as in Python.
+    fn scaled_duration(&mut self, op: ast::BinaryOp, duration: Expr, factor: Expr, span: Span) -> Expr {
+        let microsecond = self.node(
+            ExprKind::Literal(Literal::Duration(std::time::Duration::from_micros(1))),
+            Ty::Duration,
+            span,
+        );
+        let count = self.arithmetic(ast::BinaryOp::Div, duration, microsecond.clone(), None, span);
+        let scaled = self.arithmetic(op, count, factor, None, span);
+        let whole = self.call_prelude("round", vec![scaled], span);
+        self.arithmetic(ast::BinaryOp::Mul, microsecond, whole, None, span)
     }
 
     /// Two operands with no alias. One whose type is not known yet takes the other's.
