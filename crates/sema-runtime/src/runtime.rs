@@ -1,0 +1,110 @@
+//! One thread's VM, and the calls that the host makes into it.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use sema_bytecode::FunctionId;
+use sema_value::Value;
+use sema_vm::Vm;
+
+use crate::executor::{run_until_stalled, until};
+use crate::models::{Routes, Shapes};
+use crate::task::{HostCall, Task};
+use crate::{Console, Level, Preview, Stop, World};
+
+/// Runs any number of calls at once on one thread. A clone is the same runtime.
+#[derive(Clone)]
+pub struct Runtime(Rc<Shared>);
+
+/// What the calls on one thread share.
+pub(crate) struct Shared {
+    pub world: Arc<World>,
+    pub vm: Vm,
+    pub routes: Routes,
+    pub shapes: Shapes,
+}
+
+#[derive(Clone, Default)]
+pub struct CallOptions {
+    /// Ends the call, whether it waits or computes.
+    pub time_limit: Option<Duration>,
+    /// Takes this call's output in place of the run's console.
+    pub console: Option<Arc<dyn Console>>,
+}
+
+impl Runtime {
+    pub fn new(world: Arc<World>) -> Runtime {
+        let console = world.settings.console.clone();
+        let log = move |level: &str, message: &str| {
+            console.log(Level::from_name(level).unwrap_or(Level::Info), message)
+        };
+        let settings = sema_vm::Settings {
+            strict: world.settings.strict,
+            log: Some(Box::new(log)),
+            ..Default::default()
+        };
+        let vm = Vm::new(world.program.clone(), settings);
+        Runtime(Rc::new(Shared { world, vm, routes: Routes::default(), shapes: Shapes::default() }))
+    }
+
+    pub fn world(&self) -> &Arc<World> {
+        &self.0.world
+    }
+
+    /// For pure code: hooks, and parameters' defaults.
+    pub fn vm(&self) -> &Vm {
+        &self.0.vm
+    }
+
+    /// Calls a function. Dropping the future cancels the call and its requests. A call that computes for long
+    /// lets the others run every few milliseconds.
+    pub async fn call(
+        &self,
+        function: FunctionId,
+        args: Vec<Value>,
+        options: CallOptions,
+    ) -> Result<Value, Stop> {
+        let host = HostCall::new(self.world(), options.console);
+        let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let work = self.attend(&host, function, args);
+        until(deadline, work).await.unwrap_or(Err(Stop::TimedOut(options.time_limit.unwrap_or_default())))
+    }
+
+    /// Calls a function as far as its first request to a model, and gives that request unsent.
+    pub async fn preview(&self, function: FunctionId, args: Vec<Value>) -> Result<Preview, Stop> {
+        let host = HostCall::previewing(self.world());
+        let outcome = self.attend(&host, function, args).await;
+        host.into_preview()
+            .ok_or_else(|| outcome.err().unwrap_or_else(|| Stop::fault("the call asks no model")))
+    }
+
+    /// Whenever the call waits or ends, what it has written so far goes out.
+    async fn attend(&self, host: &HostCall, function: FunctionId, args: Vec<Value>) -> Result<Value, Stop> {
+        let world = self.world();
+        let mut task = Task::root(&self.0, host);
+        let mut work = pin!(task.run(self.vm().start(function, args)));
+        let outcome = poll_fn(|context| {
+            host.wake();
+            let progress = if world.journal.is_replay() {
+                Poll::Ready(
+                    run_until_stalled(work.as_mut()).unwrap_or_else(|| Err(world.journal.stuck().into())),
+                )
+            } else {
+                work.as_mut().poll(context)
+            };
+            world.journal.flush();
+            match (host.console.flush(), progress) {
+                (Err(error), Poll::Pending | Poll::Ready(Ok(_))) => Poll::Ready(Err(Stop::Output(error))),
+                (_, progress) => progress,
+            }
+        })
+        .await;
+        world.has_differed.fetch_or(matches!(outcome, Err(Stop::Replay(_))), Ordering::Relaxed);
+        outcome
+    }
+}

@@ -1,0 +1,148 @@
+//! What all the calls of a run share, on whichever thread they are.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use sema_bytecode::Program;
+use sema_schema::{Type, Verdict};
+
+use crate::cache::Cache;
+use crate::journal::{self, End, Header, Journal, Reader};
+use crate::models::Registry;
+use crate::store::Store;
+use crate::task::MODEL_NATIVES;
+use crate::{Answers, JournalMode, Settings, SetupError, Stop, Totals, lock};
+
+/// One run of a program: its models and their limits, its journal and its cache.
+pub struct World {
+    pub(crate) program: Arc<Program>,
+    pub(crate) settings: Settings,
+    pub(crate) journal: Journal,
+    pub(crate) cache: Cache,
+    pub(crate) models: Registry,
+    pub(crate) started: Instant,
+    pub(crate) totals: Mutex<Totals>,
+    /// How many calls the host has made.
+    pub(crate) calls: AtomicU64,
+    /// Whether a replay has met its difference, after which nothing more is compared.
+    pub(crate) has_differed: AtomicBool,
+}
+
+impl World {
+    /// Writes nothing: the journal and the cache get their files when a model is first asked.
+    pub fn new(program: Arc<Program>, mut settings: Settings) -> Result<Arc<World>, SetupError> {
+        let journal = match settings.replay.clone() {
+            Some(path) => replaying(&path, &mut settings)?,
+            None if settings.journal == JournalMode::Off || !may_ask_a_model(&program) => {
+                Journal::off(settings.console.clone())
+            }
+            None => Journal::writing(
+                Store::new(&settings.root),
+                &header(&program, &settings),
+                settings.console.clone(),
+            ),
+        };
+        let keeps_cache = match (settings.journal, settings.answers) {
+            (JournalMode::Digest, Answers::Cached) => return Err(SetupError::NoCache),
+            (JournalMode::Digest, _) | (JournalMode::Off, Answers::Live) => false,
+            _ => true,
+        };
+        Ok(Arc::new(World {
+            cache: Cache::new(settings.answers, &settings.root, keeps_cache, settings.console.clone()),
+            models: Registry::new(settings.swaps.clone()),
+            started: Instant::now(),
+            totals: Mutex::default(),
+            calls: AtomicU64::new(0),
+            has_differed: AtomicBool::new(false),
+            program,
+            settings,
+            journal,
+        }))
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// The command-line arguments, which in a replay may be the recorded run's.
+    pub fn args(&self) -> &[String] {
+        &self.settings.args
+    }
+
+    pub fn totals(&self) -> Totals {
+        *lock(&self.totals)
+    }
+
+    /// There is one once a model has been asked.
+    pub fn journal_path(&self) -> Option<PathBuf> {
+        self.journal.path()
+    }
+
+    /// Closes the journal or, in a replay, checks that the recorded run ended here too.
+    pub fn finish(&self, succeeded: bool) -> Result<(), Stop> {
+        if !self.has_differed.load(Ordering::Relaxed) {
+            self.journal.record("", || End { succeeded })?;
+        }
+        self.journal.flush();
+        Ok(())
+    }
+}
+
+/// A program that cannot has no journal, and need not pay for noting its prints and files.
+fn may_ask_a_model(program: &Program) -> bool {
+    let is_judged = |ty: &Type| match ty {
+        Type::Struct(record) => {
+            record.clauses.iter().any(|clause| matches!(clause.verdict, Verdict::Judged(_)))
+        }
+        _ => false,
+    };
+    program.natives.iter().any(|native| MODEL_NATIVES.contains(&native.name.as_str()))
+        || program.types.iter().any(|(_, ty)| is_judged(ty))
+}
+
+fn header(program: &Program, settings: &Settings) -> Header {
+    let digest = settings.journal == JournalMode::Digest;
+    let mut args = settings.args.clone();
+    if digest {
+        args.iter_mut().for_each(journal::digest);
+    }
+    let entry = program.entry.iter().chain(&program.exports).next();
+    let file =
+        entry.map(|entry| program.code.location(program.code.function(entry.function).entry as usize).file);
+    Header {
+        sema_journal: journal::VERSION,
+        wire_version: sema_schema::ABI_VERSION,
+        started: jiff::Timestamp::now(),
+        command: settings.command.clone(),
+        program: file
+            .and_then(|file| program.files.get(file as usize))
+            .map(|file| file.path.to_string())
+            .unwrap_or_default(),
+        args,
+        swaps: settings.swaps.iter().map(ToString::to_string).collect(),
+        strict: settings.strict,
+        digest,
+    }
+}
+
+fn replaying(path: &Path, settings: &mut Settings) -> Result<Journal, SetupError> {
+    let reader = Reader::open(path)?;
+    let header = &reader.header;
+    if header.digest {
+        return Err(SetupError::Digest(path.into()));
+    }
+    if header.command != settings.command {
+        return Err(SetupError::NotARun(path.into(), header.command.clone()));
+    }
+    if settings.args.is_empty() {
+        settings.args = header.args.clone();
+    }
+    if settings.swaps.is_empty() {
+        let swaps = header.swaps.iter().map(|swap| swap.parse());
+        settings.swaps = swaps.collect::<Result<_, _>>().map_err(SetupError::Swap)?;
+    }
+    settings.strict = header.strict;
+    Ok(Journal::replaying(reader, settings.console.clone()))
+}
