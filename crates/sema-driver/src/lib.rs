@@ -1,1 +1,21 @@
-//! A project as a whole: settings, loading, compiling and calling.
+//! A project as a whole, and the one door to it for the command line, the server and Python.
+//!
+//! A [`Project`] is source on disk, loaded into the compiler's database. An [`App`] is what it compiles to.
+
+mod app;
+mod command_line;
+mod config;
+mod error;
+mod layout;
+mod project;
+mod text_value;
+
+pub use app::{App, Function, Returned};
+pub use command_line::CommandLine;
+pub use config::{Config, LintLevel};
+pub use error::ProjectError;
+pub use layout::{CONFIG_FILE, Layout, read_source};
+pub use project::Project;
+pub use sema_analysis::Report;
+pub use sema_codegen::Roots;
+pub use text_value::from_text;

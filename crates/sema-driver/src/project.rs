@@ -1,0 +1,114 @@
+//! Loads source files into the compiler's database, and checks and compiles them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use sema_analysis::items::file_items;
+use sema_analysis::{Database, File, ItemKind, Report};
+use sema_runtime::Swap;
+
+use crate::app::choices;
+use crate::{App, Layout, ProjectError, Roots, read_source};
+
+pub struct Project {
+    pub layout: Layout,
+    pub db: Database,
+    /// The files that were asked for. What they import is loaded too.
+    pub roots: Vec<File>,
+    /// Whether that is every file of the folder, or only the entry.
+    is_whole: bool,
+    /// The modules in the database.
+    loaded: HashSet<String>,
+}
+
+impl Project {
+    /// The program that starts at a file, or at a folder's entry file.
+    pub fn program(path: &Path) -> Result<Project, ProjectError> {
+        Project::open(Layout::of(path)?, false)
+    }
+
+    /// A file, or every file in a folder.
+    pub fn whole(path: &Path) -> Result<Project, ProjectError> {
+        Project::open(Layout::of(path)?, true)
+    }
+
+    fn open(layout: Layout, is_whole: bool) -> Result<Project, ProjectError> {
+        let mut project =
+            Project { layout, db: Database::new(), roots: Vec::new(), is_whole, loaded: HashSet::new() };
+        project.reload()?;
+        Ok(project)
+    }
+
+    /// Reads the files again. Only what has changed is checked anew.
+    pub fn reload(&mut self) -> Result<(), ProjectError> {
+        let paths = match self.is_whole {
+            true => self.layout.sources()?,
+            false if self.layout.entry.exists() => vec![self.layout.entry.clone()],
+            false => return Err(ProjectError::NoEntry(self.layout.entry.clone())),
+        };
+        let before = std::mem::take(&mut self.loaded);
+        let loaded = self.load_with_imports(&paths);
+        for gone in before.difference(&self.loaded) {
+            self.db.remove_file(gone);
+        }
+        loaded.map(|roots| self.roots = roots)
+    }
+
+    fn load_with_imports(&mut self, paths: &[PathBuf]) -> Result<Vec<File>, ProjectError> {
+        let roots = paths.iter().map(|path| self.load(&self.layout.module_of(path), path));
+        let roots: Vec<File> = roots.collect::<Result<_, _>>()?;
+        let mut unvisited = roots.clone();
+        while let Some(file) = unvisited.pop() {
+            for module in sema_analysis::imports(&self.db, file) {
+                let path = self.layout.path_of(&module);
+                if !self.loaded.contains(module.as_str()) && path.is_file() {
+                    unvisited.push(self.load(&module, &path)?);
+                }
+            }
+        }
+        Ok(roots)
+    }
+
+    fn load(&mut self, module: &str, path: &Path) -> Result<File, ProjectError> {
+        let text = read_source(path)?;
+        self.loaded.insert(module.into());
+        Ok(self.db.set_file(module, &path.to_string_lossy(), text))
+    }
+
+    /// The entry file, if it is among those that were loaded.
+    pub fn entry(&self) -> Option<File> {
+        File::of_module(&self.db, &self.layout.module_of(&self.layout.entry))
+            .filter(|file| !file.is_stdlib(&self.db))
+    }
+
+    /// The user's files, each after those that it imports.
+    pub fn files(&self) -> Vec<File> {
+        sema_analysis::project_files(&self.db, &self.roots)
+    }
+
+    /// Every error and warning, file by file and in source order.
+    pub fn check(&self) -> Vec<Report> {
+        sema_analysis::check_project(&self.db, &self.roots)
+    }
+
+    /// Refuses a `--model` that names no declared model, since the run would quietly use the wrong one.
+    pub fn check_swaps(&self, swaps: &[Swap]) -> Result<(), String> {
+        let items = self.files().into_iter().flat_map(|file| file_items(&self.db, file));
+        let models = items.filter(|item| item.kind(&self.db) == ItemKind::Model);
+        let names: Vec<&str> = models.map(|item| item.name(&self.db).as_str()).chain(["default"]).collect();
+        match swaps.iter().find(|swap| !names.contains(&swap.name.as_str())) {
+            Some(Swap { name, .. }) => {
+                Err(format!("the program has no model `{name}`{}", choices(name, names.iter().copied())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Compiles what `roots` asks for in one file of a project that checks.
+    pub fn compile(&self, file: File, roots: &Roots) -> Result<App, Vec<Report>> {
+        match sema_codegen::compile(&self.db, file, roots) {
+            Ok(program) => Ok(App::new(program, self.layout.clone())),
+            Err(problems) => Err(problems.iter().map(|problem| problem.report(&self.db)).collect()),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! One file for each command.
+
+mod check;
+mod completions;
+mod explain;
+mod init;
+mod run;
+
+use crate::exit::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Check types, effects, trust and lints, and write the schema artifacts. Calls no model
+    Check(check::Args),
+    /// Check, compile and run a program
+    Run(run::Args),
+    /// Start a project
+    Init(init::Args),
+    /// Explain an error or a warning, or list them all
+    Explain(explain::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Command::Check(args) => check::run(args),
+            Command::Run(args) => run::run(args),
+            Command::Init(args) => init::run(args),
+            Command::Explain(args) => explain::run(args),
+            Command::Completions(args) => completions::run(args),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! How a command ends when it does not succeed, and how it writes to the standard streams.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+
+use sema_driver::ProjectError;
+use sema_runtime::printable;
+
+pub type Outcome<T = ()> = Result<T, Exit>;
+
+pub struct Exit {
+    code: u8,
+    message: Option<String>,
+}
+
+impl Exit {
+    /// Exit code 1, for a finding that the command has printed itself.
+    pub const FINDING: Exit = Exit { code: 1, message: None };
+
+    /// Exit code 1: the call was right, and the work failed.
+    pub fn failed(message: impl Display) -> Exit {
+        Exit { code: 1, message: Some(message.to_string()) }
+    }
+
+    /// Exit code 2: a wrong call.
+    pub fn misuse(message: impl Display) -> Exit {
+        Exit { code: 2, message: Some(message.to_string()) }
+    }
+
+    /// Prints the message, and gives the exit code.
+    pub fn print(self) -> u8 {
+        if let Some(message) = self.message {
+            note(format!("error: {message}"));
+        }
+        self.code
+    }
+
+    /// Prints the message now, so that something else can follow it.
+    pub fn printed(self) -> Exit {
+        Exit { code: self.print(), message: None }
+    }
+}
+
+impl From<ProjectError> for Exit {
+    fn from(error: ProjectError) -> Exit {
+        match &error {
+            ProjectError::Read(_, cause) if cause.kind() == ErrorKind::NotFound => Exit::misuse(error),
+            ProjectError::NoEntry(_) | ProjectError::NoSources(_) => Exit::misuse(error),
+            _ => Exit::failed(error),
+        }
+    }
+}
+
+/// For a write to standard output. A reader that has left, as `head` does, needs no message.
+impl From<io::Error> for Exit {
+    fn from(error: io::Error) -> Exit {
+        match error.kind() {
+            ErrorKind::BrokenPipe => Exit::FINDING,
+            _ => Exit::failed(format!("cannot write the output: {error}")),
+        }
+    }
+}
+
+/// Writes a line of results to standard output.
+pub fn output(line: impl Display) -> Outcome {
+    Ok(writeln!(io::stdout().lock(), "{line}")?)
+}
+
+/// Writes a line for a person to standard error, with any control characters spelled out.
+pub fn note(line: impl Display) {
+    _ = writeln!(io::stderr().lock(), "{}", printable(&line.to_string()));
+}
+
+/// `1 file`, `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
