@@ -59,7 +59,7 @@ impl Project {
         let roots: Vec<File> = roots.collect::<Result<_, _>>()?;
         let mut unvisited = roots.clone();
         while let Some(file) = unvisited.pop() {
-            for module in sema_analysis::imports(&self.db, file) {
+            for module in sema_analysis::missing_imports(&self.db, file) {
                 let path = self.layout.path_of(&module);
                 if !self.loaded.contains(module.as_str()) && path.is_file() {
                     unvisited.push(self.load(&module, &path)?);
@@ -94,7 +94,7 @@ impl Project {
     /// Refuses a `--model` that names no declared model, since the run would quietly use the wrong one.
     pub fn check_swaps(&self, swaps: &[Swap]) -> Result<(), String> {
         let items = self.files().into_iter().flat_map(|file| file_items(&self.db, file));
-        let models = items.filter(|item| item.kind(&self.db) == ItemKind::Model);
+        let models = items.filter(|item| item.kind(&self.db) == ItemKind::Const);
         let names: Vec<&str> = models.map(|item| item.name(&self.db).as_str()).chain(["default"]).collect();
         match swaps.iter().find(|swap| !names.contains(&swap.name.as_str())) {
             Some(Swap { name, .. }) => {
