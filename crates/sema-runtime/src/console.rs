@@ -104,13 +104,6 @@ fn log_line(level: Level, message: &str) -> String {
 
 /// The text with control characters, but for line ends and tabs, spelled out, so that it cannot drive a terminal.
 pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() && !matches!(character, '\n' | '\t') {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
+    let line = |line: &str| line.split('\t').map(sema_wire::printable).collect::<Vec<_>>().join("\t");
+    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }

@@ -1,9 +1,11 @@
 //! One file for each command.
 
 mod check;
+mod clean;
 mod completions;
 mod explain;
 mod init;
+mod prompt;
 mod run;
 
 use crate::exit::Outcome;
@@ -14,6 +16,10 @@ pub enum Command {
     Check(check::Args),
     /// Check, compile and run a program
     Run(run::Args),
+    /// Print the first request of a `simulate def`, and send nothing
+    Prompt(prompt::Args),
+    /// Delete a project's journals, cached answers and artifacts
+    Clean(clean::Args),
     /// Start a project
     Init(init::Args),
     /// Explain an error or a warning, or list them all
@@ -27,6 +33,8 @@ impl Command {
         match self {
             Command::Check(args) => check::run(args),
             Command::Run(args) => run::run(args),
+            Command::Prompt(args) => prompt::run(args),
+            Command::Clean(args) => clean::run(args),
             Command::Init(args) => init::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Completions(args) => completions::run(args),

@@ -4,6 +4,7 @@
 
 mod docs;
 mod errors;
+mod journal;
 mod library;
 mod programs;
 mod support;

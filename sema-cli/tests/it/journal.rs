@@ -1,0 +1,81 @@
+//! `sema run --replay`, `sema prompt` and `sema clean`.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::support::{Ran, Scratch};
+
+const PROGRAM: &str = r#"
+import std.io
+import std.math
+import std.time
+
+model clerk = scripted(['{"n": 50}', '{"n": 5}'])
+
+struct Count:
+    n: int sem "Whole boxes" where n < 10
+
+simulate def count(text: str) -> Count by clerk:
+    sem f"Count the boxes in these {len(text)} letters"
+    example ("a box") -> Count(n=1)
+
+def main(seconds: int) -> Result[None]:
+    print(count(io.read_text()?)?.n, math.random())
+    for _ in range(seconds):
+        time.sleep(1s)
+    return Ok(None)
+"#;
+
+fn journal(scratch: &Scratch) -> String {
+    let file = scratch.path().join(".sema/journal").read_dir().unwrap().next().unwrap().unwrap();
+    file.path().display().to_string()
+}
+
+#[test]
+fn a_replay_needs_neither_the_arguments_nor_standard_input() {
+    let scratch = Scratch::new(&[("main.sema", PROGRAM)]);
+    let first = Ran::with_input(&mut scratch.command(&["run", ".", "--", "0"]), "five boxes").exits(0);
+    let again = scratch.sema(&["run", "--replay", &journal(&scratch)]).exits(0);
+    assert_eq!(again.stdout, first.stdout);
+    assert!(again.stderr.contains("2 stored answers reused"), "{again:?}");
+}
+
+#[test]
+fn a_killed_run_replays_up_to_its_last_wait() {
+    let scratch = Scratch::new(&[("main.sema", PROGRAM)]);
+    let mut child = scratch.command(&["run", ".", "--", "600"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut line = String::new();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let again = scratch.sema(&["run", "--replay", &journal(&scratch)]).exits(1);
+    assert_eq!(again.stdout, line);
+    assert!(again.stderr.contains("the recorded run was interrupted"), "{again:?}");
+}
+
+#[test]
+fn a_prompt_is_shown_with_no_key_and_leaves_no_journal() {
+    let scratch = Scratch::new(&[("main.sema", PROGRAM)]);
+    let arguments = ["prompt", ".", "count", "--args", r#"{"text": "two"}"#, "--model", "clerk=openai:m"];
+    let shown = scratch.sema(&arguments).exits(0).stdout;
+    let parts = [
+        "model: openai:m\n",
+        "these 3 letters",
+        "--- assistant ---\n{\"n\": 1}",
+        "<text>\ntwo\n",
+        "--- schema ---",
+    ];
+    assert!(parts.iter().all(|part| shown.contains(part)), "{shown}");
+    assert!(!scratch.path().join(".sema/journal").exists());
+    assert!(scratch.sema(&["prompt", ".", "count"]).exits(2).stderr.contains("text: missing field"));
+}
+
+#[test]
+fn clean_deletes_what_is_asked_for_and_keeps_recordings() {
+    let files = [".sema/journal/a.jsonl", ".sema/cache/00.jsonl", "recordings/a.json"];
+    let scratch = Scratch::new(&files.map(|name| (name, "{}")));
+    let present = || files.map(|name| scratch.path().join(name).exists());
+    scratch.sema(&["clean", "--cache"]).exits(0);
+    assert_eq!(present(), [true, false, true]);
+    scratch.sema(&["clean"]).exits(0);
+    assert_eq!(present(), [false, false, true]);
+}
