@@ -16,7 +16,7 @@ impl Store {
 
     /// Touches nothing on disk.
     pub fn new(project_root: &Path) -> Store {
-        Store { folder: project_root.join(".sema") }
+        Store { folder: project_root.strip_prefix(".").unwrap_or(project_root).join(".sema") }
     }
 
     pub fn folder(&self) -> &Path {

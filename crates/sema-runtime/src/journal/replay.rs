@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
+use serde_json::Value;
+
 use super::difference::{between, summary};
 use super::{Entry, Line, Reader};
 use crate::{Console, Level};
@@ -67,7 +69,9 @@ impl Replay {
         if self.next.is_none() {
             return Ok(());
         }
-        if self.reader.current().1 == line {
+        // A tool such as `jq` may have written the journal again, with its keys in another order.
+        let (recorded, json) = (self.reader.current().1, |text| serde_json::from_str::<Value>(text).ok());
+        if recorded == line || json(recorded).is_some_and(|recorded| Some(recorded) == json(line)) {
             self.advance();
         } else if self.lost > 0 {
             self.lost -= 1;
