@@ -2,9 +2,12 @@
 //!
 //! `SEMA_TESTS=text` runs only the programs, error cases and snippets whose path holds that text.
 
+mod commands;
 mod docs;
 mod errors;
 mod journal;
 mod library;
+mod hosted;
 mod programs;
+mod repair;
 mod support;
