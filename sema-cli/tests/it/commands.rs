@@ -20,7 +20,11 @@ fn a_new_project_checks_and_runs_and_is_never_overwritten() {
 
 #[test]
 fn a_project_that_cannot_be_loaded_gets_one_clear_line() {
-    let scratch = Scratch::new(&[("empty/notes.txt", ""), ("bad/sema.toml", "entri = 1"), ("idle.sema", "const A = 1")]);
+    let scratch = Scratch::new(&[
+        ("empty/notes.txt", ""),
+        ("bad/sema.toml", "entri = 1"),
+        ("idle.sema", "const A = 1"),
+    ]);
     scratch.write("latin.sema", b"print(\"caf\xe9\")");
     scratch.write("huge.sema", "#".repeat((16 << 20) + 1));
     for (arguments, code, words) in [
@@ -46,7 +50,10 @@ fn imports_resolve_from_the_folder_of_the_settings() {
         ("lib/unused.sema", "const BROKEN: int = \"\"\n"),
     ]);
     assert_eq!(scratch.sema(&["run"]).exits(0).stdout, "21\n");
-    assert_eq!(Ran::of(scratch.command(&["run", "start.sema"]).current_dir(scratch.path().join("src"))).stdout, "21\n");
+    assert_eq!(
+        Ran::of(scratch.command(&["run", "start.sema"]).current_dir(scratch.path().join("src"))).stdout,
+        "21\n"
+    );
     assert!(scratch.sema(&["check"]).exits(1).stderr.contains("lib/unused.sema:1:21"));
 }
 
@@ -54,7 +61,12 @@ fn imports_resolve_from_the_folder_of_the_settings() {
 fn however_a_file_was_saved_its_errors_have_the_same_place() {
     let clean = "def f():\n    print(\"żółć\", missing)\n";
     let tabbed = clean.replace("    ", "\t");
-    let saved = [(clean.to_string(), 19), (clean.replace('\n', "\r\n"), 19), (format!("\u{feff}{}", clean.trim_end()), 19), (tabbed, 16)];
+    let saved = [
+        (clean.to_string(), 19),
+        (clean.replace('\n', "\r\n"), 19),
+        (format!("\u{feff}{}", clean.trim_end()), 19),
+        (tabbed, 16),
+    ];
     for (source, column) in saved {
         let scratch = Scratch::new(&[("main.sema", &source)]);
         let found: Value = serde_json::from_str(&scratch.sema(&["check", "--json"]).exits(1).stdout).unwrap();
@@ -66,7 +78,8 @@ fn however_a_file_was_saved_its_errors_have_the_same_place() {
 
 #[test]
 fn source_cannot_steer_the_terminal() {
-    let ran = Scratch::new(&[("main.sema", "x: int = \"\u{1b}[2J\u{9b}\u{202e}\"\n")]).sema(&["check"]).exits(1);
+    let ran =
+        Scratch::new(&[("main.sema", "x: int = \"\u{1b}[2J\u{9b}\u{202e}\"\n")]).sema(&["check"]).exits(1);
     assert!(!ran.stderr.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{ran:?}");
 }
 
@@ -76,11 +89,14 @@ fn the_parameters_of_main_are_the_command_line() {
         def main(name: str, amounts: list[Decimal], mode: Mode = Mode.Fast, dry_run: bool = false, limit: u8 = 3):\n    \
         print(name, sum(amounts), serialize(mode), dry_run, limit)\n";
     let scratch = Scratch::new(&[("main.sema", program)]);
-    let run = |words: &str| scratch.sema(&["run", "--"].into_iter().chain(words.split(' ')).collect::<Vec<_>>());
+    let run =
+        |words: &str| scratch.sema(&["run", "--"].into_iter().chain(words.split(' ')).collect::<Vec<_>>());
     assert_eq!(run("007 1.50 -2").exits(0).stdout, "007 -0.50 \"Fast\" false 3\n");
     assert_eq!(run("--limit=9 1 --name x --dry-run --mode exact").exits(0).stdout, "x 1 \"Exact\" true 9\n");
     insta::assert_snapshot!(run("--help").exits(0).stdout, @"");
-    for (words, problem) in [("--dry-run", "`name`"), ("x --limit 300", "300"), ("x --limt 1", "did you mean `limit`")] {
+    for (words, problem) in
+        [("--dry-run", "`name`"), ("x --limit 300", "300"), ("x --limt 1", "did you mean `limit`")]
+    {
         let ran = run(words).exits(2);
         assert!(ran.stderr.contains(problem) && ran.stderr.contains("Usage:"), "{ran:?}");
     }
@@ -89,7 +105,8 @@ fn the_parameters_of_main_are_the_command_line() {
 #[test]
 fn watching_checks_again_after_an_edit() {
     let scratch = Scratch::new(&[("main.sema", "import rates\nprint(rates.VAT)\n")]);
-    let mut child = scratch.command(&["check", "main.sema", "--watch", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        scratch.command(&["check", "main.sema", "--watch", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
     let before = lines.next().unwrap();
     scratch.write("rates.sema", "const VAT = 21\n");
@@ -102,7 +119,9 @@ fn watching_checks_again_after_an_edit() {
 #[test]
 fn a_swap_has_to_name_a_model() {
     let scratch = Scratch::new(&[("main.sema", "model clerk = scripted([])\nprint(1)\n")]);
-    assert!(scratch.sema(&["run", "--model", "clerc=ollama:x"]).exits(2).stderr.contains("did you mean `clerk`"));
+    assert!(
+        scratch.sema(&["run", "--model", "clerc=ollama:x"]).exits(2).stderr.contains("did you mean `clerk`")
+    );
 }
 
 #[test]
@@ -110,6 +129,8 @@ fn explain_and_completions() {
     let scratch = Scratch::new(&[]);
     assert!(scratch.sema(&["explain"]).exits(0).stdout.lines().any(|code| code == "repair-outside-simulate"));
     assert!(scratch.sema(&["explain", "all-optional-target"]).exits(0).stdout.contains("    struct "));
-    assert!(scratch.sema(&["explain", "all-optional-targt"]).exits(2).stderr.contains("`all-optional-target`"));
+    assert!(
+        scratch.sema(&["explain", "all-optional-targt"]).exits(2).stderr.contains("`all-optional-target`")
+    );
     assert!(scratch.sema(&["completions", "bash"]).exits(0).stdout.contains("--deny-warnings"));
 }

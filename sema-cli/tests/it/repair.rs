@@ -35,7 +35,9 @@ fn requests(settings: &str, program: &str, answers: &[&str]) -> Vec<Vec<Value>> 
 }
 
 fn pin(name: &str, messages: &[Value]) {
-    let shown = |message: &Value| format!("[{}]\n{}\n\n", message["role"].as_str().unwrap(), message["content"].as_str().unwrap());
+    let shown = |message: &Value| {
+        format!("[{}]\n{}\n\n", message["role"].as_str().unwrap(), message["content"].as_str().unwrap())
+    };
     snapshot(&repository().join("tests/prompts"), name, &messages.iter().map(shown).collect::<String>());
 }
 
@@ -50,7 +52,9 @@ fn a_round_is_the_first_request_and_one_more_exchange() {
     let requests = requests("", ORDER, &answers);
     let first = &requests[0];
     assert_eq!(requests.len(), 4);
-    assert!(requests[1..].iter().all(|request| request.starts_with(first) && request.len() == first.len() + 2));
+    assert!(
+        requests[1..].iter().all(|request| request.starts_with(first) && request.len() == first.len() + 2)
+    );
     pin("first", first);
     pin("patch", &requests[1][first.len()..]);
     pin("patch_of_an_invariant", &requests[2][first.len()..]);
@@ -59,7 +63,8 @@ fn a_round_is_the_first_request_and_one_more_exchange() {
 
 #[test]
 fn an_unreadable_answer_is_shown_back_whole() {
-    let requests = requests("schema=none", ORDER, &["Sure!\n{\"customer\": \"Bo\", \"lines\": [{\"item\": \"mu"]);
+    let requests =
+        requests("schema=none", ORDER, &["Sure!\n{\"customer\": \"Bo\", \"lines\": [{\"item\": \"mu"]);
     pin("full", &requests[1][requests[0].len()..]);
 }
 
@@ -67,7 +72,8 @@ fn an_unreadable_answer_is_shown_back_whole() {
 fn a_patch_request_does_not_grow_with_the_accepted_fields() {
     let size = |lines: usize| {
         let good = vec![r#"{"item": "mug", "qty": 1}"#; lines].join(", ");
-        let order = format!(r#"{{"customer": "Bo", "lines": [{good}, {{"item": "jar", "qty": 0}}], "count": 1}}"#);
+        let order =
+            format!(r#"{{"customer": "Bo", "lines": [{good}, {{"item": "jar", "qty": 0}}], "count": 1}}"#);
         Value::from(requests("", ORDER, &[&order])[1].clone()).to_string().len()
     };
     assert!(size(5000) < size(50) + 20);

@@ -28,7 +28,8 @@ log.info(f"{t.usage.input_tokens} in, {t.usage.output_tokens} out")
 
 fn run(source: &str) -> (Scratch, Ran) {
     let scratch = Scratch::new(&[("main.sema", source), ("a.pdf", "%PDF-1.7\n"), ("a.gif", "GIF89a")]);
-    let ran = Ran::of(scratch.command(&["run"]).env("TEST_KEY", KEY).env("OPENAI_API_KEY", "sk-usual")).exits(0);
+    let ran =
+        Ran::of(scratch.command(&["run"]).env("TEST_KEY", KEY).env("OPENAI_API_KEY", "sk-usual")).exits(0);
     (scratch, ran)
 }
 
@@ -46,7 +47,10 @@ fn assert_extracted(ran: &Ran) {
 #[track_caller]
 fn assert_fails_at_once(service: Service, play: Play, kind: &str, words: &str) {
     let (server, ran) = extract(service, "", vec![play, answer(ADULT)]);
-    assert!(ran.stdout.starts_with(&format!("\"{kind}\"")) && ran.stdout.contains(words), "{service:?}: {ran:?}");
+    assert!(
+        ran.stdout.starts_with(&format!("\"{kind}\"")) && ran.stdout.contains(words),
+        "{service:?}: {ran:?}"
+    );
     assert_eq!(server.seen().len(), 1, "{service:?}: {ran:?}");
 }
 
@@ -70,7 +74,17 @@ fn each_service_is_asked_and_patched_in_each_mode() {
 #[test]
 fn every_shape_of_target_makes_a_request_that_the_service_takes() {
     let optional_fields: String = (0..30).map(|index| format!("    f{index}: Option[int]\n")).collect();
-    let targets = ["Mixed", "Tree", "Wide", "list[Mixed]", "Shape", "dict[str, int]", "JsonValue", "str", "Page[Shape]"];
+    let targets = [
+        "Mixed",
+        "Tree",
+        "Wide",
+        "list[Mixed]",
+        "Shape",
+        "dict[str, int]",
+        "JsonValue",
+        "str",
+        "Page[Shape]",
+    ];
     let mut program = format!(
         "enum Shape:\n    Dot\n    Circle(radius: f64 where radius > 0)\n\
          struct Mixed:\n    tags: set[str] where len(tags) < 4\n    at: tuple[int, Date]\n    shape: Option[Shape] sem \"Its form\"\n    by: dict[int, Decimal]\n\
@@ -80,7 +94,8 @@ fn every_shape_of_target_makes_a_request_that_the_service_takes() {
     );
     for (index, target) in targets.iter().enumerate() {
         program += &format!("simulate def ask{index}(text: str) -> {target} by m:\n    sem \"Read it\"\n");
-        program += &format!("match ask{index}(\"x\"):\n    case Ok(_): pass\n    case Err(e): print(e.report())\n");
+        program +=
+            &format!("match ask{index}(\"x\"):\n    case Ok(_): pass\n    case Err(e): print(e.report())\n");
     }
     for service in Service::ALL {
         let server = Server::playing(service, vec![Play::CutOff("{".into())]);
@@ -102,7 +117,8 @@ fn passing_faults_are_tried_again() {
     let mishaps = [Play::HangUp, reply(200, "", ""), reply(200, "", "<html>"), reply(502, "", "<html>")];
     std::thread::scope(|scope| {
         for service in Service::ALL {
-            for mut plays in [waits.to_vec()].into_iter().chain(mishaps.iter().map(|play| vec![play.clone()])) {
+            for mut plays in [waits.to_vec()].into_iter().chain(mishaps.iter().map(|play| vec![play.clone()]))
+            {
                 plays.push(answer(ADULT));
                 scope.spawn(move || {
                     let (server, ran) = extract(service, "", plays.clone());
@@ -128,8 +144,18 @@ fn final_failures_are_told_apart_and_never_retried() {
     use Service::*;
     for service in Service::ALL {
         assert_fails_at_once(service, Play::CutOff(ADULT.into()), "CutOff", "max_output");
-        assert_fails_at_once(service, reply(401, "", json!({"error": "no"})), "Unavailable", "check TEST_KEY");
-        assert_fails_at_once(service, reply(404, "", json!({"error": "no"})), "Unavailable", "the model's name");
+        assert_fails_at_once(
+            service,
+            reply(401, "", json!({"error": "no"})),
+            "Unavailable",
+            "check TEST_KEY",
+        );
+        assert_fails_at_once(
+            service,
+            reply(404, "", json!({"error": "no"})),
+            "Unavailable",
+            "the model's name",
+        );
         assert_fails_at_once(service, reply(429, "retry-after: 900", "{}"), "Unavailable", "a wait of 900s");
         assert_fails_at_once(service, reply(500, "x-should-retry: false", "{}"), "Unavailable", "HTTP 500");
     }
@@ -142,10 +168,28 @@ fn final_failures_are_told_apart_and_never_retried() {
         (OpenAi, 400, json!({"code": "context_length_exceeded"}), "TooLong", "this long"),
         (OpenAi, 400, json!({"code": 400, "type": "exceed_context_size_error"}), "TooLong", "this long"),
         (OpenAi, 400, json!({"code": "content_filter"}), "Refused", "declined"),
-        (OpenAi, 200, json!({"code": 402, "message": "Insufficient credits"}), "Unavailable", "out of credit"),
+        (
+            OpenAi,
+            200,
+            json!({"code": 402, "message": "Insufficient credits"}),
+            "Unavailable",
+            "out of credit",
+        ),
         (Anthropic, 400, json!({"message": "prompt is too long: 9 tokens"}), "TooLong", "this long"),
-        (Anthropic, 400, json!({"message": "Your credit balance is too low"}), "Unavailable", "out of credit"),
-        (Anthropic, 429, json!({"details": {"error_code": "enforced_spend_limit_reached"}}), "Unavailable", "credit"),
+        (
+            Anthropic,
+            400,
+            json!({"message": "Your credit balance is too low"}),
+            "Unavailable",
+            "out of credit",
+        ),
+        (
+            Anthropic,
+            429,
+            json!({"details": {"error_code": "enforced_spend_limit_reached"}}),
+            "Unavailable",
+            "credit",
+        ),
         (Gemini, 400, json!({"details": [{"reason": "API_KEY_INVALID"}]}), "Unavailable", "check TEST_KEY"),
         (Gemini, 400, json!({"message": "The input token count is too high"}), "TooLong", "this long"),
         (Gemini, 429, json!({"details": daily}), "Unavailable", "quota"),
@@ -169,9 +213,14 @@ fn a_key_goes_to_its_service_and_nowhere_else() {
             let header = if service == Service::Gemini { "x-goog-api-key" } else { "authorization" };
             assert_eq!(server.seen()[0].headers[header].trim_start_matches("Bearer "), KEY);
             let files = walkdir::WalkDir::new(scratch.path()).into_iter().flatten();
-            let written: String = files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
+            let written: String =
+                files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
             let everything = format!("{}{}{written}", ran.stdout, ran.stderr);
-            assert!(written.contains("Unavailable") && !everything.contains(KEY) && !everything.contains('\u{1b}'));
+            assert!(
+                written.contains("Unavailable")
+                    && !everything.contains(KEY)
+                    && !everything.contains('\u{1b}')
+            );
         }
     }
     assert!(elsewhere.seen().is_empty());
@@ -183,7 +232,10 @@ fn a_key_goes_to_its_service_and_nowhere_else() {
 fn a_missing_key_is_named_before_anything_is_sent() {
     let server = Server::playing(Service::Anthropic, vec![answer(ADULT)]);
     let (_, ran) = run(&(server.model("").replace("TEST_KEY", "UNSET_KEY") + EXTRACT));
-    assert!(ran.stdout.contains("set the environment variable UNSET_KEY") && server.seen().is_empty(), "{ran:?}");
+    assert!(
+        ran.stdout.contains("set the environment variable UNSET_KEY") && server.seen().is_empty(),
+        "{ran:?}"
+    );
 }
 
 #[test]
@@ -217,7 +269,8 @@ fn a_gateway_that_refuses_max_tokens_is_sent_the_newer_name() {
 fn fallback_moves_on_from_an_unavailable_model() {
     let down = Server::playing(Service::Anthropic, vec![reply(529, "retry-after: 0", "{}")]);
     let up = Server::playing(Service::Gemini, vec![answer(ADULT)]);
-    let (first, second) = (down.model("").replace("model m", "model a"), up.model("").replace("model m", "model b"));
+    let (first, second) =
+        (down.model("").replace("model m", "model a"), up.model("").replace("model m", "model b"));
     assert_extracted(&run(&format!("{first}{second}model m = fallback(a, b)\n{EXTRACT}")).1);
     assert_eq!((down.seen().len(), up.seen().len()), (5, 1));
 }
@@ -236,6 +289,10 @@ fn images_and_pdfs_travel_as_attachments() {
         }
         let request = server.seen()[0].body.to_string();
         assert_eq!(ran.stdout, "Two files\n");
-        assert!(["application/pdf", "JVBERi0xLjcK", "image/gif", "R0lGODlh"].iter().all(|it| request.contains(it)));
+        assert!(
+            ["application/pdf", "JVBERi0xLjcK", "image/gif", "R0lGODlh"]
+                .iter()
+                .all(|it| request.contains(it))
+        );
     }
 }

@@ -36,14 +36,28 @@ fn openai(Seen { path, body, .. }: &Seen) -> Checked {
     demand!(format["type"] != "json_object" || body["messages"].to_string().contains("JSON"));
     let Some(wrapper) = format.get("json_schema") else { return Ok(()) };
     let name = wrapper["name"].as_str().unwrap_or_default();
-    demand!((1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)));
-    demand!(wrapper["strict"] == true && wrapper["schema"]["type"] == "object" && !has(&wrapper["schema"], &["anyOf"]));
+    demand!(
+        (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+    );
+    demand!(
+        wrapper["strict"] == true
+            && wrapper["schema"]["type"] == "object"
+            && !has(&wrapper["schema"], &["anyOf"])
+    );
     for schema in subschemas(&wrapper["schema"]) {
-        demand!(!has(schema, &["allOf", "not", "if", "oneOf", "default", "uniqueItems", "propertyNames", "prefixItems"]));
+        demand!(!has(
+            schema,
+            &["allOf", "not", "if", "oneOf", "default", "uniqueItems", "propertyNames", "prefixItems"]
+        ));
         demand!(!has(schema, &["$ref"]) || schema.as_object().unwrap().len() == 1);
         demand!(has(schema, &["type", "anyOf", "$ref"]));
         if is_a(schema, "object") {
-            let names: Value = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+            let names: Value = schema["properties"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, _)| name.as_str())
+                .collect();
             demand!(schema["additionalProperties"] == false && schema["required"] == names);
         }
     }
@@ -53,7 +67,9 @@ fn openai(Seen { path, body, .. }: &Seen) -> Checked {
 fn anthropic(Seen { path, headers, body, .. }: &Seen) -> Checked {
     demand!(path == "/v1/messages" && body["max_tokens"].is_u64());
     let version = headers.get("anthropic-version").map_or("", String::as_str);
-    demand!(version == "2023-06-01" || version == "2026-10-21" && !has(body, &["temperature", "top_p", "top_k"]));
+    demand!(
+        version == "2023-06-01" || version == "2026-10-21" && !has(body, &["temperature", "top_p", "top_k"])
+    );
     demand!(!has(body, &["seed", "output_format", "response_format"]));
     let turns = body["messages"].as_array().unwrap();
     demand!(turns.iter().all(|turn| turn["role"] != "system" && turn["content"] != ""));
@@ -68,7 +84,9 @@ fn anthropic(Seen { path, headers, body, .. }: &Seen) -> Checked {
         demand!(!is_a(schema, "object") || schema["additionalProperties"] == false);
         demand!(!has(schema, &["anyOf"]) || !has(schema, &["type", "properties"]));
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-            optional += usize::from(!schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name)));
+            optional += usize::from(
+                !schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name)),
+            );
             unions += usize::from(has(property, &["anyOf"]) || property["type"].is_array());
         }
     }
@@ -78,13 +96,21 @@ fn anthropic(Seen { path, headers, body, .. }: &Seen) -> Checked {
 
 fn gemini(Seen { path, body, .. }: &Seen) -> Checked {
     demand!(path == "/v1beta/models/flash:generateContent");
-    demand!(body["contents"].as_array().unwrap().iter().all(|turn| turn["role"] == "user" || turn["role"] == "model"));
+    demand!(
+        body["contents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|turn| turn["role"] == "user" || turn["role"] == "model")
+    );
     let config = &body["generationConfig"];
     let Some(root) = config.get("responseJsonSchema") else { return Ok(()) };
     demand!(config["responseMimeType"] == "application/json" && !has(config, &["responseSchema"]));
     for schema in subschemas(root) {
         demand!(!has(schema, &["$schema", "const"]));
-        demand!(!has(schema, &["$ref"]) || schema.as_object().unwrap().keys().all(|key| key.starts_with('$')));
+        demand!(
+            !has(schema, &["$ref"]) || schema.as_object().unwrap().keys().all(|key| key.starts_with('$'))
+        );
     }
     masks_no_bound(root)
 }
@@ -116,7 +142,10 @@ fn is_a(schema: &Value, kind: &str) -> bool {
 fn children(schema: &Value) -> impl Iterator<Item = &Value> {
     let properties = schema["properties"].as_object().into_iter().flatten().map(|(_, child)| child);
     let listed = ["anyOf", "prefixItems"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
-    properties.chain(listed).chain([&schema["items"], &schema["additionalProperties"]]).filter(|child| child.is_object())
+    properties
+        .chain(listed)
+        .chain([&schema["items"], &schema["additionalProperties"]])
+        .filter(|child| child.is_object())
 }
 
 fn subschemas(schema: &Value) -> Vec<&Value> {

@@ -90,7 +90,10 @@ impl Server {
             Service::Gemini => ("gemini", "flash"),
             Service::Ollama => ("ollama", "qwen3"),
         };
-        format!("model m = {function}(\"{name}\", base_url=\"{}\", api_key_env=\"TEST_KEY\", {settings})\n", self.url)
+        format!(
+            "model m = {function}(\"{name}\", base_url=\"{}\", api_key_env=\"TEST_KEY\", {settings})\n",
+            self.url
+        )
     }
 
     pub fn seen(&self) -> Vec<Seen> {
@@ -112,7 +115,7 @@ fn converse(service: Service, connection: usize, stream: TcpStream, log: &Mutex<
         };
         let (status, header, body) = match play {
             Play::Reply { status, header, body } => (status, header, body),
-            Play::Stall => return _ = reader.read(&mut [0]),
+            Play::Stall => return drop(reader.read(&mut [0])),
             Play::HangUp => return,
             play => (200, String::new(), completion(service, &play).to_string()),
         };
@@ -123,10 +126,12 @@ fn converse(service: Service, connection: usize, stream: TcpStream, log: &Mutex<
 }
 
 fn read_request(reader: &mut impl BufRead, connection: usize) -> Option<Seen> {
-    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<String> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let path = head.first()?.split(' ').nth(1)?.to_string();
     let pairs = head.iter().filter_map(|line| line.split_once(": "));
-    let headers: HashMap<String, String> = pairs.map(|(name, value)| (name.to_lowercase(), value.into())).collect();
+    let headers: HashMap<String, String> =
+        pairs.map(|(name, value)| (name.to_lowercase(), value.into())).collect();
     let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
     reader.read_exact(&mut body).ok()?;
     Some(Seen { path, headers, body: serde_json::from_slice(&body).ok()?, connection })
