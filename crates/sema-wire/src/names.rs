@@ -71,7 +71,8 @@ pub(crate) fn names_type(types: &Types, ty: TypeId, key: &str) -> bool {
         Type::Enum(choice) => is(&choice.name),
         Type::Alias(alias) => is(&alias.name) || names_type(types, alias.base, key),
         Type::Option(inner) => names_type(types, *inner, key),
-        _ => false,
+        // An alias with no contract stands beside its base in the table, and nothing refers to it.
+        _ => types.iter().any(|(_, other)| matches!(other, Type::Alias(alias) if alias.base == ty && alias.contract == Default::default() && is(&alias.name))),
     }
 }
 
