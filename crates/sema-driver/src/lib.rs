@@ -7,6 +7,7 @@ mod command_line;
 mod config;
 mod error;
 mod layout;
+mod parser;
 mod project;
 mod text_value;
 
@@ -15,6 +16,7 @@ pub use command_line::CommandLine;
 pub use config::{Config, LintLevel};
 pub use error::ProjectError;
 pub use layout::{CONFIG_FILE, Layout, read_source};
+pub use parser::{Parser, ParserError, Rejection};
 pub use project::Project;
 pub use sema_analysis::Report;
 pub use sema_codegen::Roots;

@@ -6,6 +6,7 @@ mod completions;
 mod explain;
 mod init;
 mod prompt;
+mod parse;
 mod run;
 
 use crate::exit::Outcome;
@@ -20,6 +21,8 @@ pub enum Command {
     Prompt(prompt::Args),
     /// Delete a project's journals, cached answers and artifacts
     Clean(clean::Args),
+    /// Read a text as a type, and print the value or what is wrong with it
+    Parse(parse::Args),
     /// Start a project
     Init(init::Args),
     /// Explain an error or a warning, or list them all
@@ -35,6 +38,7 @@ impl Command {
             Command::Run(args) => run::run(args),
             Command::Prompt(args) => prompt::run(args),
             Command::Clean(args) => clean::run(args),
+            Command::Parse(args) => parse::run(args),
             Command::Init(args) => init::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Completions(args) => completions::run(args),

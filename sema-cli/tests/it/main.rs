@@ -8,6 +8,7 @@ mod errors;
 mod journal;
 mod library;
 mod hosted;
+mod parse;
 mod programs;
 mod repair;
 mod support;

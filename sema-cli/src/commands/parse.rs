@@ -1,0 +1,149 @@
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sema_driver::{Parser, ParserError, Project, Rejection};
+use sema_value::Json;
+use sema_wire::{Extra, Format, Lines, Options, Text};
+
+use crate::exit::{Exit, Outcome, counted, note};
+use crate::load;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file, or a project's folder
+    path: PathBuf,
+    /// The type to read, as the program would spell it: `Invoice`, `list[Invoice]`, `JsonValue`
+    #[arg(value_name = "TYPE")]
+    ty: String,
+    /// The text to read; standard input if it is left out or `-`
+    file: Option<PathBuf>,
+    /// The input's format. The value is always printed as JSON [default: json, or what FILE's extension says]
+    #[arg(long, value_parser = PossibleValuesParser::new(["json", "yaml", "toml"]).map(|name| format_named(&name)))]
+    format: Option<Format>,
+    /// What to do about a field that the type does not have
+    #[arg(long, default_value = "deny", value_parser = ["deny", "ignore"])]
+    extra: String,
+    /// Read one document from each line, and go on past a bad one
+    #[arg(long)]
+    lines: bool,
+    /// Print `{"ok": value, "fixes": […]}` or `{"error": {"stage": …, "defects": […]}}` for each document
+    #[arg(long)]
+    json: bool,
+}
+
+fn format_named(name: &str) -> Format {
+    match name {
+        "yaml" | "yml" => Format::Yaml,
+        "toml" => Format::Toml,
+        _ => Format::Json,
+    }
+}
+
+pub fn run(args: Args) -> Outcome {
+    let mut project = Project::program(&args.path)?;
+    let parser = project.parser(&args.ty).map_err(|error| match error {
+        ParserError::Program(reports) => load::refuse(&project, &reports),
+        ParserError::Type(message) => Exit::misuse(message),
+    })?;
+    std::mem::forget(project);
+    let file = args.file.as_deref().filter(|file| *file != Path::new("-"));
+    let name = file.map_or("standard input".into(), |file| file.display().to_string());
+    let unreadable = |error: io::Error| format!("cannot read {name}: {error}");
+    let input: Box<dyn Read> = match file {
+        Some(file) => Box::new(File::open(file).map_err(|error| Exit::misuse(unreadable(error)))?),
+        None => Box::new(io::stdin().lock()),
+    };
+    let by_extension = || file?.extension()?.to_str().map(format_named);
+    let extra = if args.extra == "ignore" { Extra::Ignore } else { Extra::Deny };
+    let options =
+        Options { format: args.format.or_else(by_extension).unwrap_or_default(), extra, wrapped: false };
+    let mut run = Run { parser: &parser, args: &args, options, out: String::new(), read: 0, rejected: 0 };
+    if args.lines {
+        let mut lines = Lines::new(input);
+        while lines.refill().map_err(|error| Exit::failed(unreadable(error)))? {
+            while let Some((number, text)) = lines.next_line() {
+                run.document(text, number)?;
+            }
+            run.flush()?;
+        }
+    } else {
+        let mut bytes = Vec::new();
+        input
+            .take(sema_wire::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| Exit::failed(unreadable(error)))?;
+        run.document(sema_wire::text_of(&bytes), 1)?;
+        run.flush()?;
+    }
+    parser.finish(run.rejected == 0).map_err(Exit::failed)?;
+    if args.lines && run.rejected > 0 {
+        note(format!("{} of {} did not parse", run.rejected, counted(run.read, "line")));
+    }
+    if run.rejected == 0 { Ok(()) } else { Err(Exit::FINDING) }
+}
+
+struct Run<'a> {
+    parser: &'a Parser,
+    args: &'a Args,
+    options: Options,
+    /// Results that have yet to be written.
+    out: String,
+    read: usize,
+    rejected: usize,
+}
+
+impl Run<'_> {
+    /// A document that starts on this line of the input.
+    fn document(&mut self, text: Text, line: usize) -> Outcome {
+        self.read += 1;
+        let input = text.as_ref().ok().copied();
+        let decoded = match text.and_then(|text| self.parser.parse(text, self.options)) {
+            Ok(decoded) => decoded,
+            Err(failure) => {
+                let defects = sema_wire::report_from_line(&failure.defects, failure.more, input, line);
+                let report = format!("{}\n{defects}", failure.headline(&self.args.ty));
+                return self.reject(Rejection { report, json: failure.to_json("Input") }, line);
+            }
+        };
+        if !decoded.pending.is_empty() {
+            self.flush()?;
+            if let Some(rejection) = self.parser.judge(&decoded.value).map_err(Exit::failed)? {
+                return self.reject(rejection, line);
+            }
+        }
+        self.out.push_str(if self.args.json { "{\"ok\":" } else { "" });
+        sema_wire::write_json(self.parser.types(), self.parser.ty(), &decoded.value, &mut self.out)
+            .map_err(Exit::failed)?;
+        if self.args.json {
+            let fixes = Json::array(decoded.fixes.iter().map(|fix| Json::string(fix.to_string())));
+            self.out += &format!(",\"fixes\":{fixes}}}");
+        }
+        self.out.push('\n');
+        Ok(())
+    }
+
+    fn reject(&mut self, rejection: Rejection, line: usize) -> Outcome {
+        self.rejected += 1;
+        let line = self.args.lines.then_some(line);
+        if self.args.json {
+            let line = line.map(|line| ("line", Json::Number(line.to_string().into())));
+            self.out += &format!("{}\n", Json::object(line.into_iter().chain([("error", rejection.json)])));
+        } else {
+            self.flush()?;
+            note(format!(
+                "error: {}{}",
+                line.map_or(String::new(), |line| format!("line {line}: ")),
+                rejection.report.trim_end()
+            ));
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Outcome {
+        io::stdout().lock().write_all(self.out.as_bytes())?;
+        self.out.clear();
+        Ok(())
+    }
+}
