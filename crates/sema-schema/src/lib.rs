@@ -27,7 +27,7 @@ pub use keywords::{
 };
 pub use meaning::Meanings;
 pub use prompt::{SCHEMA_HEADING, cut_prompt, prompt, schema_prompt, text_prompt};
-pub use provider::{Cut, Misfit, cut, lift, lower};
+pub use provider::{Cut, Fitting, Misfit, cut, lift, lower};
 pub use satisfy::{broken_rule, contradiction};
 pub use site::*;
 pub use types::*;

@@ -5,7 +5,7 @@ use regex_syntax::ast::{
     AssertionKind, Ast, ClassPerlKind, ClassSet, ClassSetItem, GroupKind, Literal, LiteralKind, Span,
     SpecialLiteralKind, parse::Parser,
 };
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::{Class, Hir, HirKind, translate::Translator};
 
 /// The memory that a compiled expression may take. The library's own default is too little for `\w{1,255}`.
 const SIZE_LIMIT: usize = 64 << 20;
@@ -13,26 +13,20 @@ const SIZE_LIMIT: usize = 64 << 20;
 /// An expression that weighs less than this is far below [`SIZE_LIMIT`].
 const LIGHT: u64 = 100_000;
 
-fn anchored(source: &str) -> String {
-    format!(r"\A(?:{source})\z")
-}
-
+/// For a whole string. A line break ends a comment of `(?x)`, and after that flag stands for nothing.
 pub(crate) fn compile(source: &str) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(&anchored(source)).size_limit(SIZE_LIMIT).build()
+    RegexBuilder::new(&format!("\\A(?:{source}(?x)\n)\\z")).size_limit(SIZE_LIMIT).build()
 }
 
 /// Compiling takes a hundred times as long as parsing, so only a heavy expression is compiled to find out.
 pub(crate) fn fault(source: &str) -> Option<String> {
-    // Alone too, since `a)(b` is valid once it is inside a group.
-    if let Err(error) = Parser::new().parse(source) {
-        return Some(error.kind().to_string());
-    }
-    match regex_syntax::parse(&anchored(source)) {
+    let tree = Parser::new().parse(source).map_err(|error| error.kind().to_string());
+    match tree
+        .and_then(|tree| Translator::new().translate(source, &tree).map_err(|error| error.kind().to_string()))
+    {
+        Err(fault) => Some(fault),
         Ok(tree) if weight(&tree) < LIGHT => None,
         Ok(_) => compile(source).is_err().then(|| "it repeats too much to be compiled".into()),
-        Err(regex_syntax::Error::Parse(error)) => Some(error.kind().to_string()),
-        Err(regex_syntax::Error::Translate(error)) => Some(error.kind().to_string()),
-        Err(error) => Some(error.to_string()),
     }
 }
 
@@ -212,6 +206,17 @@ mod tests {
             (r"[^\d-]", r"^[^\d\-]$"),
         ] {
             assert_eq!(portable(source).as_deref(), Some(expected));
+        }
+    }
+
+    #[test]
+    fn a_whole_string_matches_with_or_without_a_closing_comment() {
+        for source in ["a|b c", r"(?x) a | b\ c  # a comment"] {
+            let pattern = crate::Pattern::new(source);
+            assert_eq!(
+                ["a", "b c", "ab c", "a\n"].map(|text| pattern.matches(text)),
+                [true, true, false, false]
+            );
         }
     }
 

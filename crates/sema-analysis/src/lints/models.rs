@@ -1,7 +1,6 @@
 //! Lints on how targets meet their models.
 
-use foldhash::HashMap;
-use sema_schema::{Form, Provider, cut};
+use sema_schema::{Fitting, Provider};
 
 use super::Context;
 use crate::describe::constants::definition;
@@ -10,16 +9,12 @@ use crate::tree::{Expr, ExprKind, Stmt, StmtKind};
 use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty, body, defs, with_stack};
 
 pub(super) fn misfits(context: &mut Context) -> Vec<Problem> {
-    let (db, mut known) = (context.db, HashMap::default());
+    let (db, mut fitting) = (context.db, Fitting::default());
     let mut problems = Vec::new();
     for (ty, model, loc) in askings(context) {
         for provider in strict_providers(db, model, &mut 0) {
-            let verdict = known.entry((ty.clone(), provider)).or_insert_with(|| {
-                let target = context.describer.ty(&ty);
-                let types = context.describer.types();
-                cut(types, &Form::first(types, target), provider).err()
-            });
-            let Some(why) = verdict else { continue };
+            let target = context.describer.ty(&ty);
+            let Some(why) = fitting.misfit(context.describer.types(), target, provider) else { continue };
             let mode = if provider == Provider::Compatible { Provider::OpenAi } else { provider }.name();
             let message =
                 format!("`{}` does not fit the structured-output mode of `{mode}`: {why}", ty.show(db));

@@ -176,7 +176,12 @@ impl<'a> Differ<'a> {
 
     fn limits(&mut self, path: &str, old: &View, new: &View) {
         for (side, end, noun) in [(Side::Low, "min", "lower"), (Side::High, "max", "upper")] {
-            self.limit(path, side, &format!("{noun} bound"), old.bound(side), new.bound(side));
+            // The ends of `int` count as bounds only beside those of a `u64`, which lie past them.
+            let bounds = [old.bound(side), new.bound(side)];
+            let is_wider = bounds.iter().flatten().any(|(limit, _)| limit.is_u64() && !limit.is_i64());
+            let [was, is] =
+                bounds.map(|it| it.filter(|(limit, _)| is_wider || *limit != i64::MIN && *limit != i64::MAX));
+            self.limit(path, side, &format!("{noun} bound"), was, is);
             let length = |view: &View| {
                 let mut keywords =
                     ["Length", "Items", "Properties"].into_iter().map(|it| view.get(&format!("{end}{it}")));

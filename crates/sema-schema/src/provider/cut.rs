@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::limits::{self, Misfit};
+use super::limits::{self, Misfit, Size};
 use super::survey::Survey;
 use super::{Dialect, ENTRY_KEY, KEEP_KEY, item_key};
 use crate::definitions::Definitions;
@@ -44,6 +44,32 @@ pub fn cut(types: &Types, form: &Form, provider: Provider) -> Result<Cut, Misfit
     Ok(Cut { name, schema })
 }
 
+/// Tells which targets of one table fit, measuring each type once however many targets hold it.
+#[derive(Default)]
+pub struct Fitting(foldhash::HashMap<(TypeId, Provider), Size>);
+
+impl Fitting {
+    /// Why [`cut`] would fail for the first request for a target, if it would.
+    pub fn misfit(&mut self, types: &Types, target: TypeId, provider: Provider) -> Option<Misfit> {
+        let (form, dialect) = (Form::first(types, target), provider.dialect());
+        let named = match Survey::check(types, &form, dialect) {
+            Ok(named) => named,
+            Err(why) => return Some(why),
+        };
+        let mut writer =
+            Writer { types, provider, dialect, definitions: Definitions::default(), in_place: 0 };
+        let mut size = Size::of(&writer.root(&form).into());
+        for &id in &named {
+            size.include(
+                self.0.entry((id, provider)).or_insert_with(|| Size::of(&writer.definition(id).into())),
+            );
+        }
+        let why = size.check(provider).err()?;
+        // Written out in place, a few types may fit after all.
+        if named.len() < MOST_IN_PLACE { cut(types, &form, provider).err() } else { Some(why) }
+    }
+}
+
 struct Writer<'a> {
     types: &'a Types,
     provider: Provider,
@@ -54,7 +80,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn document(&mut self, form: &Form) -> Value {
+    fn root(&mut self, form: &Form) -> Schema {
         let mut schema = match self.dialect.root(self.types, form) {
             Root::Text => typed("string"),
             Root::Bare(place) => {
@@ -71,6 +97,11 @@ impl Writer<'_> {
         if form.may_give_up() {
             self.allow_giving_up(&mut schema);
         }
+        schema
+    }
+
+    fn document(&mut self, form: &Form) -> Value {
+        let mut schema = self.root(form);
         let mut written = Schema::new();
         while let Some((id, name)) = self.definitions.next_unwritten() {
             written.insert(name, self.definition(id).into());

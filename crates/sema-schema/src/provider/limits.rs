@@ -34,31 +34,16 @@ impl fmt::Display for Misfit {
 impl std::error::Error for Misfit {}
 
 pub(super) fn check(schema: &Value, provider: Provider) -> Result<(), Misfit> {
-    let mut size = Size::default();
-    size.add(schema, 0);
+    let mut size = Size::of(schema);
     for (name, definition) in schema["$defs"].as_object().into_iter().flatten() {
         size.characters += name.len();
-        size.add(definition, 0);
+        size.include(&Size::of(definition));
     }
-    let limits: &[_] = match provider {
-        Provider::OpenAi | Provider::Compatible => &[
-            ("fields", size.properties, 5_000),
-            ("levels of nesting", size.depth, 10),
-            ("enum values", size.enum_values, 1_000),
-            ("characters in its names and values", size.characters, 120_000),
-            ("characters in one long enum", size.long_enum, 15_000),
-        ],
-        Provider::Anthropic => &[("optional fields", size.optional, 24), ("unions", size.unions, 16)],
-        Provider::Gemini | Provider::Ollama => &[],
-    };
-    match limits.iter().find(|(_, count, limit)| count > limit) {
-        Some(&(what, count, limit)) => Err(Misfit::TooMany { what, count, limit }),
-        None => Ok(()),
-    }
+    size.check(provider)
 }
 
 #[derive(Default)]
-struct Size {
+pub(super) struct Size {
     properties: usize,
     optional: usize,
     unions: usize,
@@ -70,6 +55,41 @@ struct Size {
 }
 
 impl Size {
+    /// Without what it refers to.
+    pub fn of(schema: &Value) -> Size {
+        let mut size = Size::default();
+        size.add(schema, 0);
+        size
+    }
+
+    pub fn include(&mut self, definition: &Size) {
+        self.properties += definition.properties;
+        self.optional += definition.optional;
+        self.unions += definition.unions;
+        self.enum_values += definition.enum_values;
+        self.characters += definition.characters;
+        self.depth = self.depth.max(definition.depth);
+        self.long_enum = self.long_enum.max(definition.long_enum);
+    }
+
+    pub fn check(&self, provider: Provider) -> Result<(), Misfit> {
+        let limits: &[_] = match provider {
+            Provider::OpenAi | Provider::Compatible => &[
+                ("fields", self.properties, 5_000),
+                ("levels of nesting", self.depth, 10),
+                ("enum values", self.enum_values, 1_000),
+                ("characters in its names and values", self.characters, 120_000),
+                ("characters in one long enum", self.long_enum, 15_000),
+            ],
+            Provider::Anthropic => &[("optional fields", self.optional, 24), ("unions", self.unions, 16)],
+            Provider::Gemini | Provider::Ollama => &[],
+        };
+        match limits.iter().find(|(_, count, limit)| count > limit) {
+            Some(&(what, count, limit)) => Err(Misfit::TooMany { what, count, limit }),
+            None => Ok(()),
+        }
+    }
+
     fn add(&mut self, schema: &Value, mut depth: usize) {
         let list = |key| schema[key].as_array().map_or(&[][..], Vec::as_slice);
         depth += usize::from(schema["type"] == "object" || schema["type"] == "array");

@@ -17,7 +17,7 @@ mod limits;
 mod survey;
 
 pub use convert::{lift, lower};
-pub use cut::{Cut, cut};
+pub use cut::{Cut, Fitting, cut};
 pub use limits::Misfit;
 
 use crate::place::{Member, Root};

@@ -1,44 +1,47 @@
 //! A walk over the types of a form, which finds those that have no stand-in.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::{Dialect, Misfit};
-use crate::place::deeper;
-use crate::{Form, Type, TypeId, Types};
+use crate::place::{Place, deeper};
+use crate::{Form, Type, TypeId, Types, is_wrapped};
 
 pub(super) struct Survey<'a> {
     types: &'a Types,
     dialect: Dialect,
-    open: HashSet<TypeId>,
-    done: HashSet<TypeId>,
+    /// For each type that has been met, whether the walk is still inside it.
+    is_open: HashMap<TypeId, bool>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn check(types: &'a Types, form: &Form, dialect: Dialect) -> Result<(), Misfit> {
-        let (open, done) = Default::default();
-        let mut survey = Survey { types, dialect, open, done };
-        match form {
-            Form::Text => {}
-            Form::Whole { target, .. } => survey.visit(*target)?,
-            Form::Patch(slots) => {
-                slots.iter().filter_map(|slot| slot.ty).try_for_each(|ty| survey.visit(ty))?
-            }
-        }
-        Ok(())
+    /// Gives the structs and enums that the form refers to. One at the root counts only if it holds itself.
+    pub fn check(types: &'a Types, form: &Form, dialect: Dialect) -> Result<Vec<TypeId>, Misfit> {
+        let mut survey = Survey { types, dialect, is_open: HashMap::default() };
+        let roots = match form {
+            Form::Text => Vec::new(),
+            Form::Whole { target, .. } if is_wrapped(types, *target) => vec![*target],
+            Form::Whole { target, .. } => types.held(Place::of(types, *target).id),
+            Form::Patch(slots) => slots.iter().filter_map(|slot| slot.ty).collect(),
+        };
+        roots.into_iter().try_for_each(|root| survey.visit(root))?;
+        Ok(survey.is_open.into_keys().collect())
     }
 
+    /// Only a struct or an enum can close a cycle, so only those are remembered.
     fn visit(&mut self, id: TypeId) -> Result<(), Misfit> {
-        if self.types[id] == Type::Json && !self.dialect.any_json {
-            return Err(Misfit::AnyJson);
+        let types = self.types;
+        match &types[id] {
+            Type::Json if !self.dialect.any_json => return Err(Misfit::AnyJson),
+            Type::Struct(_) | Type::Enum(_) => {}
+            _ => return types.held(id).into_iter().try_for_each(|held| self.visit(held)),
         }
-        if self.open.contains(&id) && !self.dialect.recursion {
-            return Err(Misfit::Recursive(self.types.name(id)));
-        }
-        if self.done.insert(id) {
-            self.open.insert(id);
-            self.types.held(id).into_iter().try_for_each(|held| deeper(|| self.visit(held)))?;
-            self.open.remove(&id);
-        }
+        match self.is_open.get(&id) {
+            Some(true) if !self.dialect.recursion => return Err(Misfit::Recursive(types.name(id))),
+            Some(_) => return Ok(()),
+            None => self.is_open.insert(id, true),
+        };
+        deeper(|| types.held(id).into_iter().try_for_each(|held| self.visit(held)))?;
+        self.is_open.insert(id, false);
         Ok(())
     }
 }

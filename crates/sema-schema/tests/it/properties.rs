@@ -137,6 +137,12 @@ fn any_answer_lowered_fits_the_cut_and_lifted_is_itself() {
         let (form, answer) = arbitrary.answer();
         let types = &arbitrary.types;
         for provider in Provider::ALL {
+            if let Form::Whole { target, may_give_up: false } = form {
+                assert_eq!(
+                    Fitting::default().misfit(types, target, provider),
+                    cut(types, &form, provider).err()
+                );
+            }
             let Ok(cut) = cut(types, &form, provider) else { continue };
             fitting += 1;
             let text = answer.to_string();
