@@ -11,7 +11,11 @@ use crate::render;
 
 /// The program at `path`, if it checks. Warnings are left to `sema check`.
 pub fn checked(path: &Path) -> Outcome<Project> {
-    let project = Project::program(path)?;
+    passing(Project::program(path)?)
+}
+
+/// The project, if it has no error.
+pub fn passing(project: Project) -> Outcome<Project> {
     let mut reports = project.check();
     reports.retain(|report| report.diagnostic.is_error());
     if reports.is_empty() { Ok(project) } else { Err(refuse(&project, &reports)) }

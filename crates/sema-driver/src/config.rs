@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use sema_analysis::lints::{self, Level};
+use sema_analysis::suggest::nearest;
 use sema_runtime::JournalMode;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::{ProjectError, read_source};
 
@@ -19,15 +21,23 @@ pub struct Config {
     pub embedder: Option<String>,
     /// From 0 to 1.
     pub min_mutation_score: Option<f64>,
-    pub lints: BTreeMap<String, LintLevel>,
+    #[serde(deserialize_with = "known_lints")]
+    pub lints: BTreeMap<String, Level>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LintLevel {
-    Allow,
-    Warn,
-    Deny,
+/// Refuses a name that is no lint's, since its level would quietly do nothing.
+fn known_lints<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Level>, D::Error> {
+    let levels = BTreeMap::<String, Level>::deserialize(deserializer)?;
+    match levels.keys().find(|name| !lints::names().any(|known| known == *name)) {
+        Some(name) => {
+            let remedy = nearest(name, lints::names())
+                .map_or("use the name that a warning shows in brackets".into(), |near| {
+                    format!("did you mean `{near}`?")
+                });
+            Err(serde::de::Error::custom(format!("no lint is named `{name}`; {remedy}")))
+        }
+        None => Ok(levels),
+    }
 }
 
 impl Default for Config {

@@ -3,18 +3,22 @@
 //! A [`Project`] is source on disk, loaded into the compiler's database. An [`App`] is what it compiles to.
 
 mod app;
+mod artifacts;
 mod command_line;
 mod config;
 mod error;
+mod import;
 mod layout;
 mod parser;
 mod project;
 mod text_value;
 
 pub use app::{App, Function, Returned};
+pub use artifacts::{ArtifactError, Described, Written};
 pub use command_line::CommandLine;
-pub use config::{Config, LintLevel};
+pub use config::Config;
 pub use error::ProjectError;
+pub use import::{Imported, import_schema};
 pub use layout::{CONFIG_FILE, Layout, read_source};
 pub use parser::{Parser, ParserError, Rejection};
 pub use project::Project;

@@ -46,10 +46,13 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn check(project: &Project, args: &Args) -> Outcome {
-    let reports = project.check();
+    let reports = project.lint(false);
     let errors = reports.iter().filter(|report| report.diagnostic.is_error()).count();
     let warnings = reports.len() - errors;
     let passes = errors == 0 && (warnings == 0 || !args.deny_warnings);
+    if let Some(Err(error)) = (errors == 0).then(|| project.write_artifacts()) {
+        note(format!("warning: the artifacts are not up to date: {error}"));
+    }
     if args.json {
         let diagnostics = render::json(project, &reports);
         output(json!({"ok": passes, "errors": errors, "warnings": warnings, "diagnostics": diagnostics}))?;
@@ -72,7 +75,8 @@ fn check(project: &Project, args: &Args) -> Outcome {
 /// The size and the time of change of every file that the project has or may come to import.
 fn stamps(project: &Project) -> Vec<(PathBuf, Option<(u64, SystemTime)>)> {
     let layout = &project.layout;
-    let imports = project.files().into_iter().flat_map(|file| sema_analysis::missing_imports(&project.db, file));
+    let imports =
+        project.files().into_iter().flat_map(|file| sema_analysis::missing_imports(&project.db, file));
     let paths =
         layout.sources().unwrap_or_default().into_iter().chain(imports.map(|module| layout.path_of(&module)));
     let stamp = |path: PathBuf| {

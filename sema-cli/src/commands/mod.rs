@@ -8,6 +8,7 @@ mod init;
 mod prompt;
 mod parse;
 mod run;
+mod schema;
 
 use crate::exit::Outcome;
 
@@ -23,6 +24,8 @@ pub enum Command {
     Clean(clean::Args),
     /// Read a text as a type, and print the value or what is wrong with it
     Parse(parse::Args),
+    /// Print, export, compare or import the schemas of the targets
+    Schema(schema::Args),
     /// Start a project
     Init(init::Args),
     /// Explain an error or a warning, or list them all
@@ -39,6 +42,7 @@ impl Command {
             Command::Prompt(args) => prompt::run(args),
             Command::Clean(args) => clean::run(args),
             Command::Parse(args) => parse::run(args),
+            Command::Schema(args) => schema::run(args),
             Command::Init(args) => init::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Completions(args) => completions::run(args),

@@ -11,4 +11,5 @@ mod hosted;
 mod parse;
 mod programs;
 mod repair;
+mod schema;
 mod support;
