@@ -160,21 +160,18 @@ fn imported_source_reads_the_documents_of_its_schema() {
                 name.trim_end_matches(".schema.json"),
                 &format!("{}\n{}", imported.stdout, imported.stderr),
             );
-            scratch.write("main.sema", imported.stdout);
-            scratch.sema(&["parse", "main.sema", root, &format!("{root}.json")]).exits(0);
-
+            let read = |document: &Value| {
+                let text = Value::from(document.to_string());
+                scratch.write("main.sema", format!("{}\nprint(parse[{root}]({text})?)\n", imported.stdout));
+                scratch.sema(&["run", "main.sema"])
+            };
             let mut document: Value = scratch.read(format!("{root}.json")).parse().unwrap();
+            read(&document).exits(0);
+
             let (union, tag, other) =
                 if root == "Order" { ("payment", "kind", "transfer") } else { ("contact", "type", "post") };
             document[union][tag] = json!(other);
-            scratch.write("mixed.json", document.to_string());
-            assert!(
-                scratch
-                    .sema(&["parse", "main.sema", root, "mixed.json", "--json"])
-                    .exits(1)
-                    .stdout
-                    .contains("R3")
-            );
+            assert!(read(&document).exits(1).stderr.contains("is_some()"));
         },
     );
 }

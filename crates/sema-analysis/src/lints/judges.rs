@@ -100,3 +100,25 @@ fn monitored_items(context: &Context) -> HashSet<ItemId> {
         held.into_iter().filter_map(|ty| if let Ty::Struct(item, _) = ty { Some(item) } else { None });
     structs.chain(functions).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::DAY;
+    use crate::Database;
+    use crate::lints::{Options, check};
+
+    #[test]
+    fn a_calibration_decays_after_thirty_days_unless_it_is_monitored() {
+        let source =
+            "simulate def f(text: str) -> str:\n    sem \"Answer\"\n    ensure semantics(\"kind\", result)\n";
+        let codes = |days: u32, monitor: &str| {
+            let mut db = Database::new();
+            let file = db.set_file("main", "main.sema", format!("{source}{monitor}"));
+            let options = Options { calibrations: [("f".into(), DAY * days)].into(), ..Options::default() };
+            Vec::from_iter(check(&db, &[file], &options).iter().map(|report| report.diagnostic.code))
+        };
+        assert!(codes(29, "").is_empty());
+        assert_eq!(codes(30, ""), ["stale-calibration"]);
+        assert!(codes(30, "    monitor every=100, alpha=0.01\n").is_empty());
+    }
+}

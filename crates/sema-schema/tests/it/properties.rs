@@ -99,10 +99,13 @@ fn after_a_compatible_change_the_new_schema_takes_old_documents() {
         let ty = arbitrary.ty(2);
         let documents: Vec<Value> = (0..5).map(|_| arbitrary.value(ty, 0)).collect();
         let old = json_schema(&arbitrary.types, ty);
-        let is_key =
-            |id| arbitrary.types.iter().any(|(_, ty)| matches!(ty, Type::Dict(key, _) if *key == id));
-        let places: Vec<TypeId> =
-            arbitrary.types.iter().map(|(id, _)| id).filter(|id| !is_key(*id)).collect();
+        // Not every type can be a key, or have the rule of an alias.
+        let is_free = |id: &TypeId| {
+            let needs =
+                |ty: &Type| matches!(ty, Type::Dict(it, _) | Type::Alias(Alias { base: it, .. }) if it == id);
+            !arbitrary.types.iter().any(|(_, ty)| needs(ty))
+        };
+        let places: Vec<TypeId> = arbitrary.types.iter().map(|(id, _)| id).filter(is_free).collect();
         let (place, other) = (places[arbitrary.rng.usize(..places.len())], arbitrary.ty(1));
         arbitrary.types[place] = arbitrary.types[other].clone();
         let new = json_schema(&arbitrary.types, ty);
