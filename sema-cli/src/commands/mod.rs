@@ -4,9 +4,10 @@ mod check;
 mod clean;
 mod completions;
 mod explain;
+mod fmt;
 mod init;
-mod prompt;
 mod parse;
+mod prompt;
 mod run;
 mod schema;
 
@@ -26,6 +27,8 @@ pub enum Command {
     Parse(parse::Args),
     /// Print, export, compare or import the schemas of the targets
     Schema(schema::Args),
+    /// Format source files in the one style
+    Fmt(fmt::Args),
     /// Start a project
     Init(init::Args),
     /// Explain an error or a warning, or list them all
@@ -43,6 +46,7 @@ impl Command {
             Command::Clean(args) => clean::run(args),
             Command::Parse(args) => parse::run(args),
             Command::Schema(args) => schema::run(args),
+            Command::Fmt(args) => fmt::run(args),
             Command::Init(args) => init::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Completions(args) => completions::run(args),

@@ -5,9 +5,10 @@
 mod commands;
 mod docs;
 mod errors;
+mod fmt;
+mod hosted;
 mod journal;
 mod library;
-mod hosted;
 mod parse;
 mod programs;
 mod repair;
