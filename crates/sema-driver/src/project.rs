@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sema_analysis::items::file_items;
-use sema_analysis::{Database, File, ItemKind, Report, lints};
+use sema_analysis::{Database, File, ItemId, ItemKind, Report, lints};
 use sema_runtime::Swap;
 
 use crate::app::choices;
@@ -104,6 +104,15 @@ impl Project {
     /// All that keeps the project from running, file by file and in source order. It runs no lint.
     pub fn check(&self) -> Vec<Report> {
         sema_analysis::check_project(&self.db, &self.roots)
+    }
+
+    /// Why a function of `file` may not be called from outside the program, whose arguments are never `trusted`.
+    pub fn check_remote(&self, file: File, function: &str) -> Vec<Report> {
+        let is_named =
+            |item: &ItemId| item.kind(&self.db) == ItemKind::Function && item.name(&self.db) == function;
+        let items = file_items(&self.db, file).iter().copied().filter(is_named);
+        let problems = items.flat_map(|item| sema_analysis::trust::remote_problems(&self.db, item));
+        problems.map(|problem| problem.report(&self.db)).collect()
     }
 
     /// Refuses a `--model` that names no declared model, since the run would quietly use the wrong one.

@@ -3,11 +3,10 @@
 use foldhash::HashMap;
 use sema_schema::{Extra, Form, PatchMode, Repair, Type, TypeId, Types};
 use sema_value::{Json, Message, Role, Value};
-use sema_wire::{Decoded, Defect, DefectKind, Failure, Fix, Hooks, Options, Path};
+use sema_wire::{Decoded, Defect, DefectKind, Failure, Fix, Hooks, Options, Path, printable};
 
 use crate::clauses::Findings;
 use crate::opening::{Document, Opening};
-use crate::outcome::printable;
 use crate::prompt::{Feedback, Prompt};
 use crate::{
     Call, Check, Failed, FailureKind, Outcome, Question, Round, RoundKind, Score, Style, answer, arguments,

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use sema_value::{Json, Value};
-use sema_wire::{Defect, Fix, Stage};
+use sema_wire::{Defect, Fix, Stage, printable};
 use serde::{Deserialize, Serialize};
 
 use crate::Check;
@@ -111,10 +111,4 @@ impl Outcome {
         }
         out
     }
-}
-
-/// A model's line of text, with its control characters spelled out.
-pub(crate) fn printable(text: &str) -> String {
-    let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(shown).collect()
 }

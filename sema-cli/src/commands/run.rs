@@ -23,6 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "JOURNAL", conflicts_with = "cache")]
     replay: Option<PathBuf>,
     /// The arguments of `main`; `-- --help` lists them
+    #[arg(last = true)]
     args: Vec<String>,
 }
 

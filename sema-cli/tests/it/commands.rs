@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Scratch};
+use crate::support::{Ran, Scratch, repository, snapshot};
 
 #[test]
 fn a_new_project_checks_and_runs_and_is_never_overwritten() {
@@ -93,7 +93,7 @@ fn the_parameters_of_main_are_the_command_line() {
         |words: &str| scratch.sema(&["run", "--"].into_iter().chain(words.split(' ')).collect::<Vec<_>>());
     assert_eq!(run("007 1.50 -2").exits(0).stdout, "007 -0.50 \"Fast\" false 3\n");
     assert_eq!(run("--limit=9 1 --name x --dry-run --mode exact").exits(0).stdout, "x 1 \"Exact\" true 9\n");
-    insta::assert_snapshot!(run("--help").exits(0).stdout, @"");
+    snapshot(&repository().join("tests/commands"), "main_help", &run("--help").exits(0).stdout);
     for (words, problem) in
         [("--dry-run", "`name`"), ("x --limit 300", "300"), ("x --limt 1", "did you mean `limit`")]
     {
