@@ -6,12 +6,12 @@ use ecow::EcoVec;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use sema_analysis::describe::Describer;
-use sema_analysis::{BodyId, Db, File, ItemId, Loc, Problem, Ty};
+use sema_analysis::{BodyId, Db, File, ItemId, Loc, Problem, Ty, defs};
 use sema_bytecode::{
     Code, ConstantId, FunctionCode, FunctionId, Literal, LiteralId, Location, NativeCall, NativeId, Program,
     SourceFile, Template, TemplateId,
 };
-use sema_schema::{Site, TypeId};
+use sema_schema::{Alias, Site, Type, TypeId};
 
 use crate::function;
 
@@ -68,8 +68,12 @@ impl<'db> Linker<'db> {
         }
     }
 
-    /// Compiles everything that has been asked for, and completes the program.
-    pub(crate) fn finish(mut self, mut program: Program) -> Result<Program, Vec<Problem>> {
+    /// Compiles everything that has been asked for, and completes the program. `aliases` are the user's.
+    pub(crate) fn finish(
+        mut self,
+        mut program: Program,
+        aliases: &[ItemId],
+    ) -> Result<Program, Vec<Problem>> {
         loop {
             if let Some((id, source, type_args)) = self.waiting.pop() {
                 self.functions[id.0 as usize] = Some(function::compile(&mut self, source, type_args));
@@ -83,9 +87,12 @@ impl<'db> Linker<'db> {
         if !self.problems.is_empty() {
             return Err(self.problems);
         }
+        let other_names: Vec<Type> = aliases.iter().filter_map(|item| self.other_name(*item)).collect();
+        let mut types = self.describer.into_types();
+        other_names.into_iter().for_each(|alias| _ = types.add(alias));
         Ok(Program {
             code: Code::new(self.functions.into_iter().flatten().collect()),
-            types: self.describer.into_types(),
+            types,
             sites: self.sites,
             files: self.files.iter().map(|file| source_file(self.db, *file)).collect(),
             literals: self.literals,
@@ -94,6 +101,14 @@ impl<'db> Linker<'db> {
             constant_count: self.constants.len() as u32,
             ..program
         })
+    }
+
+    /// An alias with no contract is the same type as its base, so nothing refers to it. The decoder still needs
+    /// its name, which may wrap an answer.
+    fn other_name(&self, alias: ItemId) -> Option<Type> {
+        let def = defs::alias_def(self.db, alias);
+        let base = self.describer.described(&def.base).filter(|_| def.contract.is_empty())?;
+        Some(Type::Alias(Alias { name: alias.name(self.db).clone(), base, contract: Default::default() }))
     }
 
     /// The function's id. It is compiled later, if it has not been yet.

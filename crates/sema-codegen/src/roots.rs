@@ -51,10 +51,11 @@ pub fn compile(db: &dyn Db, entry: File, roots: &Roots) -> Result<Program, Vec<P
         program.named_types = named.collect();
     }
     program.named_types.extend(roots.extra_types.iter().map(|(name, ty)| (name.clone(), linker.ty(ty))));
-    let everything = project_files(db, &[entry]).into_iter().flat_map(|file| file_items(db, file));
-    let handlers = everything.filter(|item| item.kind(db) == ItemKind::Handler);
-    program.handlers = handlers.map(|item| linker.handler(*item)).collect();
-    linker.finish(program)
+    let files = project_files(db, &[entry]);
+    let everywhere =
+        |kind| files.iter().flat_map(|file| file_items(db, *file)).filter(move |item| item.kind(db) == kind);
+    program.handlers = everywhere(ItemKind::Handler).map(|item| linker.handler(*item)).collect();
+    linker.finish(program, &everywhere(ItemKind::Alias).copied().collect::<Vec<_>>())
 }
 
 impl Linker<'_> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sema_analysis::Report;
 use sema_runtime::{CallOptions, Runtime, World};
-use sema_schema::{Alias, Type, TypeId, Types, Verdict};
+use sema_schema::{Type, TypeId, Types, Verdict};
 use sema_value::{Json, Value};
 use sema_vm::Vm;
 use sema_wire::{Decoded, Failure, Options};
@@ -77,15 +77,6 @@ impl Project {
         }
         let named = app.program.named_types.iter().find(|(name, _)| name == TARGET);
         let ty = named.ok_or_else(|| ParserError::Type(format!("`{spelling}` is not a type")))?.1;
-        // An alias with no contract is the same type as its base, but its name may wrap an answer.
-        let program = Arc::make_mut(&mut app.program);
-        for (name, base) in program.named_types.iter().filter(|(name, base)| *base == ty && name != TARGET) {
-            program.types.add(Type::Alias(Alias {
-                name: name.clone(),
-                base: *base,
-                contract: Default::default(),
-            }));
-        }
         let vm = Vm::new(Arc::clone(&app.program), Default::default());
         Ok(Parser { ty, vm, app, runtime: OnceCell::new() })
     }

@@ -78,6 +78,11 @@ impl<'db> Describer<'db> {
         id
     }
 
+    /// The id of a type that has been described.
+    pub fn described(&self, ty: &Ty) -> Option<TypeId> {
+        self.ids.get(ty).copied()
+    }
+
     /// Describes a `simulate def`.
     pub fn site(&mut self, item: ItemId, type_args: &[Ty]) -> Site {
         let (function, def) = (defs::function_def(self.db, item), defs::simulate_def(self.db, item));

@@ -1,7 +1,9 @@
 //! Compiling and running from Rust, as a host does. The language itself is tested in `tests/programs`.
 
 mod hosting;
+mod mutants;
 mod random_programs;
+mod trial;
 
 use std::sync::Arc;
 
