@@ -127,8 +127,8 @@ fn lines(mut rest: &str, keep_ends: bool) -> impl Iterator<Item = &str> {
 
 fn partition(_: &mut Context, a: &mut [Value]) -> Outcome {
     let (text, separator) = (a.text(0)?.as_str(), separator(a)?);
-    let parts =
-        text.split_once(separator).map_or([text, "", ""], |(before, after)| [before, separator, after]);
+    let found = memmem::find(text.as_bytes(), separator.as_bytes());
+    let parts = found.map_or([text, "", ""], |at| [&text[..at], separator, &text[at + separator.len()..]]);
     Ok(Value::record(parts.map(Value::str)))
 }
 

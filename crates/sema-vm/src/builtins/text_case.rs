@@ -2,15 +2,15 @@
 
 use sema_value::Value;
 
-use super::args::{Args, Outcome};
+use super::args::{Args, Outcome, wrong_type};
 use super::patterns::{Anchor, compiled};
 use super::{Builtin, Context};
 
 pub(super) fn lookup(method: &str) -> Option<Builtin> {
     Some(match method {
-        "lower" => |_, a| Ok(Value::str(a.text(0)?.as_str().to_lowercase())),
-        "upper" => |_, a| Ok(Value::str(a.text(0)?.as_str().to_uppercase())),
-        "casefold" => |_, a| Ok(Value::str(casefold(a.text(0)?))),
+        "lower" => |_, a| recase(a, str::make_ascii_lowercase, str::to_lowercase),
+        "upper" => |_, a| recase(a, str::make_ascii_uppercase, str::to_uppercase),
+        "casefold" => |_, a| recase(a, str::make_ascii_lowercase, casefold),
         "capitalize" => |_, a| Ok(Value::str(capitalize(a.text(0)?))),
         "title" => |_, a| Ok(Value::str(title(a.text(0)?))),
         "swapcase" => |_, a| Ok(Value::str(swapcase(a.text(0)?))),
@@ -53,13 +53,23 @@ fn only_case(text: &str, wanted: fn(char) -> bool, other: fn(char) -> bool) -> V
     Value::Bool(text.chars().any(wanted) && !text.chars().any(other))
 }
 
+/// ASCII text is changed where it is, which spares a short word two allocations.
+fn recase(a: &mut [Value], ascii: fn(&mut str), any: fn(&str) -> String) -> Outcome {
+    let Value::Str(mut text) = a.take(0) else { return Err(wrong_type()) };
+    if !text.is_ascii() {
+        return Ok(Value::str(any(&text)));
+    }
+    ascii(text.make_mut());
+    Ok(Value::Str(text))
+}
+
 fn is_cased(character: char) -> bool {
     character.is_lowercase() || character.is_uppercase()
 }
 
 fn casefold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
-    for character in text.chars().flat_map(char::to_lowercase) {
+    for character in text.to_lowercase().chars() {
         match character {
             // The dotless i would come back from upper case with a dot.
             'ı' | '\0'..='\x7f' => folded.push(character),
@@ -80,7 +90,18 @@ fn capitalize(text: &str) -> String {
 }
 
 fn title(text: &str) -> String {
-    text.split_inclusive(|character| !is_cased(character)).map(capitalize).collect()
+    let mut titled = String::with_capacity(text.len());
+    for word in text.split_inclusive(|character| !is_cased(character)) {
+        if word.is_ascii() {
+            let cased = |(at, letter): (usize, char)| {
+                if at == 0 { letter.to_ascii_uppercase() } else { letter.to_ascii_lowercase() }
+            };
+            titled.extend(word.char_indices().map(cased));
+        } else {
+            titled.push_str(&capitalize(word));
+        }
+    }
+    titled
 }
 
 fn swapcase(text: &str) -> String {

@@ -99,8 +99,9 @@ pub(super) fn slice(
         let part = &text[texts.offset(text, low)..texts.offset(text, high)];
         return Ok(Value::Str(match step {
             1 => part.into(),
-            2.. => part.chars().step_by(stride).collect(),
-            _ => part.chars().rev().step_by(stride).collect(),
+            -1 => part.chars().rev().collect::<String>().into(),
+            2.. => part.chars().step_by(stride).collect::<String>().into(),
+            _ => part.chars().rev().step_by(stride).collect::<String>().into(),
         }));
     }
     let part = access::list(sequence)?[low..high].iter();
