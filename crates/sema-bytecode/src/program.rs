@@ -6,7 +6,7 @@ use ecow::EcoString;
 use sema_schema::{Site, TypeId, Types};
 use sema_value::{Decimal, Duration};
 
-use crate::{Code, FunctionId, Location};
+use crate::{Code, FunctionId, Goal, Location};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -28,6 +28,8 @@ pub struct Program {
     pub tests: Vec<Export>,
     /// Each gives a `bool`. A struct's law takes the struct.
     pub laws: Vec<Export>,
+    /// Beside tests: for each `HookId`, how a generated value can be made to pass it, if it is a predicate.
+    pub goals: Vec<Option<Goal>>,
     pub files: Vec<SourceFile>,
     pub literals: Vec<Literal>,
     pub natives: Vec<NativeCall>,

@@ -7,20 +7,25 @@ use sema_analysis::{BodyId, Db, ItemKind, Ty, body};
 use sema_bytecode::{Bank, FunctionCode, Op, V};
 
 use crate::builder::{Builder, Reg};
+use crate::goals;
 use crate::linker::{Linker, Source};
 
 pub(crate) fn compile(linker: &mut Linker, source: Source, type_args: EcoVec<Ty>) -> FunctionCode {
     let db = linker.db;
     let id = match source {
         Source::Function(item) | Source::WithOwnModel(item) => defs::main_body(db, item),
-        Source::Body(id) => id,
+        Source::Body(id) | Source::Part(id, _) => id,
     };
     let (item, body) = (id.item(db), body(db, id));
-    let mut builder = Builder::new(linker, item, trace_name(db, id), body, type_args, &body.result);
+    let part = if let Source::Part(_, position) = source { Some(goals::part(body, position)) } else { None };
+    let result = part.as_ref().map_or(&body.result, |(_, expr)| &expr.ty);
+    let mut builder = Builder::new(linker, item, trace_name(db, id), body, type_args, result);
     let own_model = matches!(source, Source::WithOwnModel(_));
     let passed = 0..(body.param_count - usize::from(own_model)) as u32;
     builder.take_parameters(passed.map(LocalId));
-    if let Source::Body(_) = source {
+    if let Some((before, expr)) = part {
+        builder.outer_expression(&before, expr);
+    } else if let Source::Body(_) = source {
         builder.outer_block(&body.block);
     } else {
         let def = defs::function_def(db, item);

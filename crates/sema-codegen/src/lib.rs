@@ -13,6 +13,7 @@ mod construct;
 mod contracts;
 mod expression;
 mod function;
+mod goals;
 mod intrinsics;
 mod linker;
 mod literal;

@@ -13,7 +13,7 @@ use sema_bytecode::{
 };
 use sema_schema::{Alias, Site, Type, TypeId};
 
-use crate::function;
+use crate::{function, goals};
 
 type Table<T> = indexmap::IndexSet<T, RandomState>;
 
@@ -25,11 +25,14 @@ pub(crate) enum Source {
     /// A `simulate def` without its `by` parameter.
     WithOwnModel(ItemId),
     Body(BodyId),
+    /// One expression of a predicate, by its position in a walk of the body.
+    Part(BodyId, usize),
 }
 
 pub(crate) struct Linker<'db> {
     pub(crate) db: &'db dyn Db,
     pub(crate) problems: Vec<Problem>,
+    pub(crate) keeps_goals: bool,
     describer: Describer<'db>,
     ids: HashMap<(Source, EcoVec<Ty>), FunctionId>,
     waiting: Vec<(FunctionId, Source, EcoVec<Ty>)>,
@@ -52,6 +55,7 @@ impl<'db> Linker<'db> {
         Linker {
             db,
             problems: Vec::new(),
+            keeps_goals: false,
             describer: Describer::new(db),
             ids: HashMap::default(),
             waiting: Vec::new(),
@@ -77,9 +81,11 @@ impl<'db> Linker<'db> {
         loop {
             if let Some((id, source, type_args)) = self.waiting.pop() {
                 self.functions[id.0 as usize] = Some(function::compile(&mut self, source, type_args));
-            } else if let Some(hook) = self.describer.hooks().get(program.hooks.len()) {
-                let (source, type_args) = (Source::Body(hook.body), hook.type_args.clone());
-                program.hooks.push(self.function(source, type_args));
+            } else if let Some(hook) = self.describer.hooks().get(program.hooks.len()).cloned() {
+                program.hooks.push(self.function(Source::Body(hook.body), hook.type_args.clone()));
+                if self.keeps_goals {
+                    program.goals.push(goals::of_predicate(&mut self, hook.body, hook.type_args));
+                }
             } else {
                 break;
             }

@@ -3,7 +3,7 @@
 use ecow::{EcoString, EcoVec};
 use sema_analysis::defs::{self, FunctionKind, Param};
 use sema_analysis::items::file_items;
-use sema_analysis::{Db, File, ItemId, ItemKind, Problem, Ty, body, project_files};
+use sema_analysis::{Db, File, ItemId, ItemKind, Problem, Ty, body, describe, project_files};
 use sema_bytecode::{Export, ExportParameter, Handler, Program};
 
 use crate::linker::{Linker, Source};
@@ -17,7 +17,8 @@ pub struct Roots {
     pub exports: bool,
     /// Fills [`Program::named_types`].
     pub types: bool,
-    /// Fills [`Program::tests`] and [`Program::laws`].
+    /// Fills [`Program::tests`], [`Program::laws`] and [`Program::goals`], and starts [`Program::sites`] with
+    /// the file's own.
     pub tests: bool,
     /// More entries for [`Program::named_types`], such as `list[Order]`.
     pub extra_types: Vec<(EcoString, Ty)>,
@@ -33,6 +34,14 @@ pub fn compile(db: &dyn Db, entry: File, roots: &Roots) -> Result<Program, Vec<P
         items.iter().copied().filter(move |item| item.kind(db) == kind).filter(is_concrete)
     };
     let functions = || of_kind(ItemKind::Function).filter(|item| item.parent(db).is_none());
+    if roots.tests {
+        linker.keeps_goals = true;
+        let simulates = of_kind(ItemKind::Function).filter(|item| describe::is_simulate(db, *item));
+        let concrete = simulates.filter(|item| defs::generics(db, *item).is_empty());
+        concrete.for_each(|item| _ = linker.site(item, &EcoVec::new()));
+        program.tests = of_kind(ItemKind::Test).map(|item| linker.export(item)).collect();
+        program.laws = of_kind(ItemKind::Law).map(|item| linker.export(item)).collect();
+    }
     if roots.entry {
         let main = || functions().find(|item| item.name(db) == "main");
         program.entry = of_kind(ItemKind::Script).next().or_else(main).map(|item| linker.export(item));
@@ -40,10 +49,6 @@ pub fn compile(db: &dyn Db, entry: File, roots: &Roots) -> Result<Program, Vec<P
     if roots.exports {
         let public = functions().filter(|item| !item.name(db).starts_with('_'));
         program.exports = public.map(|item| linker.export(item)).collect();
-    }
-    if roots.tests {
-        program.tests = of_kind(ItemKind::Test).map(|item| linker.export(item)).collect();
-        program.laws = of_kind(ItemKind::Law).map(|item| linker.export(item)).collect();
     }
     if roots.types {
         let declared = [ItemKind::Struct, ItemKind::Enum, ItemKind::Alias].into_iter().flat_map(of_kind);

@@ -1,7 +1,7 @@
 //! Giving registers to variables. One that a single outermost statement uses has its register for that long.
 
 use foldhash::HashMap;
-use sema_analysis::tree::{ExprKind, LocalId, PatternKind, Stmt, StmtKind};
+use sema_analysis::tree::{Expr, ExprKind, LocalId, PatternKind, Stmt, StmtKind};
 use sema_analysis::{Node, Ty};
 
 use crate::builder::Builder;
@@ -35,6 +35,15 @@ impl<'db> Builder<'_, 'db> {
             });
         }
         self.floor = self.top;
+    }
+
+    /// Compiles a function that gives one expression of the body.
+    pub(crate) fn outer_expression(&mut self, before: &[&'db Stmt], expr: &'db Expr) {
+        (self.body.param_count..self.body.locals.len())
+            .for_each(|id| self.declare(LocalId(id as u32), false));
+        self.floor = self.top;
+        before.iter().for_each(|stmt| self.statement(stmt));
+        self.return_value(expr);
     }
 
     /// A temporary tuple that is only taken apart, as in `a, b = b, a`, gets a register for each field.

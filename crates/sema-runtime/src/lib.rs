@@ -30,7 +30,7 @@ pub use settings::{JournalMode, Settings, SetupError};
 pub use stop::Stop;
 pub use store::Store;
 pub use usage::{Totals, Usage};
-pub use world::World;
+pub use world::{Accepted, World};
 
 /// A panic in one thread's call does not take the journal or the console from the others.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use sema_bytecode::Program;
 use sema_schema::{Type, Verdict};
+use sema_value::Json;
 
 use crate::cache::Cache;
 use crate::journal::{self, End, Header, Journal, Reader};
@@ -28,6 +29,17 @@ pub struct World {
     pub(crate) calls: AtomicU64,
     /// Whether a replay has met its difference, after which nothing more is compared.
     pub(crate) has_differed: AtomicBool,
+    accepted: Mutex<Vec<Accepted>>,
+}
+
+/// A value that has passed the ladder, in the wire rendering.
+pub struct Accepted {
+    pub site: String,
+    /// The name of its type.
+    pub target: String,
+    /// The call's arguments, by name.
+    pub args: Json,
+    pub value: Json,
 }
 
 impl World {
@@ -56,6 +68,7 @@ impl World {
             totals: Mutex::default(),
             calls: AtomicU64::new(0),
             has_differed: AtomicBool::new(false),
+            accepted: Mutex::default(),
             program,
             settings,
             journal,
@@ -73,6 +86,22 @@ impl World {
 
     pub fn totals(&self) -> Totals {
         *lock(&self.totals)
+    }
+
+    /// The values accepted since the last time. Only a run that reads recordings keeps them.
+    pub fn take_accepted(&self) -> Vec<Accepted> {
+        std::mem::take(&mut lock(&self.accepted))
+    }
+
+    pub(crate) fn note_accepted(&self, accepted: impl FnOnce() -> Accepted) {
+        if matches!(self.cache.answers, Answers::Recorded | Answers::Recording) {
+            lock(&self.accepted).push(accepted());
+        }
+    }
+
+    /// The file of each recording that has been asked for, whether or not there is one.
+    pub fn recordings_sought(&self) -> Vec<PathBuf> {
+        lock(&self.cache.sought).clone()
     }
 
     /// There is one once a model has been asked.

@@ -37,7 +37,13 @@ pub struct VmHooks<'a> {
 
 impl Hooks for VmHooks<'_> {
     fn call(&mut self, hook: HookId, args: &[Value]) -> Result<Value, String> {
-        let function = self.vm.program().hooks[hook.0 as usize];
+        self.run(self.vm.program().hooks[hook.0 as usize], args)
+    }
+}
+
+impl VmHooks<'_> {
+    /// Runs any pure function as a hook is run.
+    pub fn run(&mut self, function: FunctionId, args: &[Value]) -> Result<Value, String> {
         self.vm.run_pure(function, args.iter().cloned(), self.fuel).map_err(|fault| {
             if self.vm.hook_state.fuel.get() == 0 {
                 self.fuel = (self.fuel / 4).max(LEAST_FUEL);

@@ -17,7 +17,7 @@ pub mod table;
 mod tape;
 mod write;
 
-pub use build::{holds, validate};
+pub use build::{contracts, core, holds, own_normalizers, validate};
 pub use lines::{Lines, Text, text_of};
 pub use names::loose_eq;
 pub use options::{Extra, Format, Hooks, NoHooks, Options};

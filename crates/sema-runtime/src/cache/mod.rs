@@ -44,12 +44,21 @@ pub(crate) struct Cache {
     is_writable: AtomicBool,
     /// The files whose damage has been reported.
     reported: Mutex<HashSet<PathBuf>>,
+    pub sought: Mutex<Vec<PathBuf>>,
 }
 
 impl Cache {
     pub fn new(answers: Answers, root: &Path, keeps_cache: bool, console: Arc<dyn Console>) -> Cache {
         let (store, recordings) = (keeps_cache.then(|| Store::new(root)), root.join(RECORDINGS));
-        Cache { answers, store, recordings, console, is_writable: true.into(), reported: Mutex::default() }
+        Cache {
+            answers,
+            store,
+            recordings,
+            console,
+            is_writable: true.into(),
+            reported: Mutex::default(),
+            sought: Mutex::default(),
+        }
     }
 
     pub fn is_used(&self) -> bool {
@@ -86,6 +95,7 @@ impl Cache {
 
     fn recorded(&self, key: &Key) -> Option<Stored> {
         let path = self.recording(key);
+        lock(&self.sought).push(path.clone());
         self.parse(&path, &self.read(&path)?, key)
     }
 

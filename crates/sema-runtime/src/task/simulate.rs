@@ -130,7 +130,15 @@ impl<'a> Task<'a> {
         self.record(|| self.outcome_entry(&call, &finished))?;
         self.blocks.trace(|| Traced { call: finished.traced_value(call.site), usage: finished.usage });
         let failed = match &finished.outcome.result {
-            Ok(value) => return Ok(Value::ok(value.clone())),
+            Ok(value) => {
+                self.world().note_accepted(|| crate::Accepted {
+                    site: call.site.into(),
+                    target: self.types().name(call.target),
+                    args: (call.args)(),
+                    value: sema_wire::to_json(self.types(), call.target, value).unwrap_or_default(),
+                });
+                return Ok(Value::ok(value.clone()));
+            }
             Err(failed) => failed,
         };
         let report = failed.report(call.site);

@@ -22,7 +22,7 @@ mod wire;
 
 pub use format::format;
 use sema_value::Value;
-pub use show::{quoted, repr, show};
+pub use show::{quoted, repr, show, source};
 pub use wire::parse;
 
 use self::args::{Args, Outcome, check_text};

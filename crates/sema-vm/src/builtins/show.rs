@@ -26,13 +26,20 @@ pub fn show(types: &Types, ty: TypeId, value: &Value, out: &mut String) {
 
 /// Like [`show`], but as the value looks inside a list: text is quoted and escaped.
 pub fn repr(types: &Types, ty: TypeId, value: &Value, out: &mut String) {
-    Printer { types, out, limit: MAX_BYTES }.value(ty, value);
+    Printer { types, out, limit: MAX_BYTES, is_source: false }.value(ty, value);
+}
+
+/// An expression that gives the value, where its type is expected.
+pub fn source(types: &Types, ty: TypeId, value: &Value) -> String {
+    let mut out = String::new();
+    Printer { types, out: &mut out, limit: MAX_BYTES, is_source: true }.value(ty, value);
+    out
 }
 
 /// The start of [`repr`], for a fault's message.
 pub fn quoted(types: &Types, ty: TypeId, value: &Value) -> String {
     let mut out = String::new();
-    Printer { types, out: &mut out, limit: 4 * QUOTED }.value(ty, value);
+    Printer { types, out: &mut out, limit: 4 * QUOTED, is_source: false }.value(ty, value);
     shorten(out)
 }
 
@@ -64,6 +71,7 @@ struct Printer<'a> {
     types: &'a Types,
     out: &'a mut String,
     limit: usize,
+    is_source: bool,
 }
 
 impl Printer<'_> {
@@ -105,6 +113,24 @@ impl Printer<'_> {
                 self.put(format_args!("<{name} {}>", quote(&media.name)))
             }
             (Type::Opaque(name), _) => self.put(format_args!("<{name}>")),
+            _ if self.is_source => self.scalar_source(ty, value),
+            _ => self.scalar(value),
+        }
+    }
+
+    /// What has no literal is read from its wire text.
+    fn scalar_source(&mut self, ty: TypeId, value: &Value) {
+        let json = sema_wire::to_json(self.types, ty, value).unwrap_or_default();
+        let text = json.as_str().unwrap_or_default();
+        match value {
+            Value::Date(date) => {
+                self.put(format_args!("Date({}, {}, {})", date.year(), date.month(), date.day()))
+            }
+            Value::DateTime(_) => self.put(format_args!("DateTime.parse('{text}').unwrap()")),
+            Value::Duration(_) => self.put(format_args!("Duration.parse('{text}').unwrap()")),
+            Value::Json(_) => self.group("parse[JsonValue](", [json.spaced()], ").unwrap()", |this, text| {
+                write_quoted(&text, this.out)
+            }),
             _ => self.scalar(value),
         }
     }

@@ -12,7 +12,7 @@ use crate::{DefectKind, Hooks, Stage};
 
 /// The type under any aliases and an `Option`, and whether there was an `Option`.
 #[inline]
-pub(super) fn core(types: &Types, mut ty: TypeId) -> (TypeId, bool) {
+pub fn core(types: &Types, mut ty: TypeId) -> (TypeId, bool) {
     let mut optional = false;
     loop {
         match &types[ty] {
@@ -25,7 +25,7 @@ pub(super) fn core(types: &Types, mut ty: TypeId) -> (TypeId, bool) {
 
 /// The contracts on a value, from the field's to the innermost alias's.
 #[inline]
-fn contracts<'t>(
+pub fn contracts<'t>(
     types: &'t Types,
     mut ty: TypeId,
     field: Option<&'t Field>,
@@ -58,6 +58,13 @@ pub(crate) fn descriptor<'t>(types: &'t Types, ty: TypeId, field: Option<&'t Fie
             _ => None,
         },
     )
+}
+
+/// The normalizers from a value's type to that same type, which also run when a program builds it, in order.
+pub fn own_normalizers<'t>(types: &'t Types, ty: TypeId, field: Option<&'t Field>) -> Vec<&'t Normalizer> {
+    let mut own = Chain::of(types, ty, field).own;
+    own.retain(|step| same_core(types, step.from, ty) && same_core(types, step.to, ty));
+    own
 }
 
 fn same_core(types: &Types, a: TypeId, b: TypeId) -> bool {

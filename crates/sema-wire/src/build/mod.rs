@@ -13,7 +13,7 @@ use sema_schema::{Type, TypeId, Types};
 use sema_value::{Json, Str, Value, deeper};
 
 pub(crate) use candidate::candidate;
-pub use contract::holds;
+pub use contract::{contracts, core, holds, own_normalizers};
 pub(crate) use contract::{descriptor, normalizes};
 pub(crate) use leaves::{expected, is_container};
 pub(crate) use strict::read_strictly;
