@@ -22,6 +22,8 @@ pub struct Roots {
     pub tests: bool,
     /// More entries for [`Program::named_types`], such as `list[Order]`.
     pub extra_types: Vec<(EcoString, Ty)>,
+    /// `simulate def`s to put first in [`Program::sites`], whether or not anything calls them.
+    pub extra_sites: Vec<ItemId>,
 }
 
 /// Compiles a project that has been checked and has no errors. It fails only on a function that is too large.
@@ -34,6 +36,9 @@ pub fn compile(db: &dyn Db, entry: File, roots: &Roots) -> Result<Program, Vec<P
         items.iter().copied().filter(move |item| item.kind(db) == kind).filter(is_concrete)
     };
     let functions = || of_kind(ItemKind::Function).filter(|item| item.parent(db).is_none());
+    for &item in &roots.extra_sites {
+        linker.site(item, &EcoVec::new());
+    }
     if roots.tests {
         linker.keeps_goals = true;
         let simulates = of_kind(ItemKind::Function).filter(|item| describe::is_simulate(db, *item));

@@ -9,7 +9,7 @@ use sema_schema::{Field, FieldDefault, HookId, Struct, Type, TypeId, Types};
 use sema_value::{Json, Value};
 use sema_wire::{Failure, Options};
 
-use crate::Layout;
+use crate::{Config, Layout};
 
 /// Threads may share one.
 #[derive(Clone)]
@@ -68,8 +68,15 @@ impl App {
 
     /// The settings of a run of this project, as `sema.toml` has them. `command` names the run in its journal.
     pub fn settings(&self, command: &str, swaps: Vec<Swap>) -> Settings {
-        let journal = self.layout.config.journal;
-        Settings { command: command.into(), journal, swaps, ..Settings::new(&self.layout.root) }
+        let Config { journal, judge, embedder, .. } = self.layout.config.clone();
+        Settings {
+            command: command.into(),
+            journal,
+            judge,
+            embedder,
+            swaps,
+            ..Settings::new(&self.layout.root)
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod app;
 mod artifacts;
+mod calibrate;
 mod command_line;
 mod config;
 mod error;
@@ -15,6 +16,7 @@ mod text_value;
 
 pub use app::{App, Function, Returned};
 pub use artifacts::{ArtifactError, Described, Written};
+pub use calibrate::{Calibrator, calibration_report};
 pub use command_line::CommandLine;
 pub use config::Config;
 pub use error::ProjectError;

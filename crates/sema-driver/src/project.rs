@@ -1,8 +1,7 @@
 //! Loads source files into the compiler's database, and checks and compiles them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use sema_analysis::items::file_items;
 use sema_analysis::{Database, File, ItemId, ItemKind, Report, lints};
@@ -16,8 +15,6 @@ pub struct Project {
     pub db: Database,
     /// The files that were asked for. What they import is loaded too.
     pub roots: Vec<File>,
-    /// The age of each judged clause's calibration, by its site.
-    pub calibrations: HashMap<String, Duration>,
     /// Whether that is every file of the folder, or only the entry.
     is_whole: bool,
     /// The modules in the database.
@@ -36,14 +33,8 @@ impl Project {
     }
 
     fn open(layout: Layout, is_whole: bool) -> Result<Project, ProjectError> {
-        let mut project = Project {
-            layout,
-            db: Database::new(),
-            roots: Vec::new(),
-            calibrations: HashMap::new(),
-            is_whole,
-            loaded: HashSet::new(),
-        };
+        let mut project =
+            Project { layout, db: Database::new(), roots: Vec::new(), is_whole, loaded: HashSet::new() };
         project.reload()?;
         Ok(project)
     }
@@ -97,7 +88,7 @@ impl Project {
 
     /// Every error and, if there is none, each lint at its level. `thorough` adds those of `sema doctor`.
     pub fn lint(&self, thorough: bool) -> Vec<Report> {
-        let (levels, calibrations) = (self.layout.config.lints.clone(), self.calibrations.clone());
+        let (levels, calibrations) = (self.layout.config.lints.clone(), self.calibrations());
         lints::check(&self.db, &self.roots, &lints::Options { levels, thorough, calibrations })
     }
 

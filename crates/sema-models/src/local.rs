@@ -70,6 +70,10 @@ impl Model for Local {
         })
     }
 
+    fn local_name(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+
     fn ready(&self) -> BoxFuture<'_, Result<(), ModelError>> {
         Box::pin(async { Ok(self.generator().ready().await.map(drop)?) })
     }

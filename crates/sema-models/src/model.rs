@@ -30,6 +30,16 @@ pub trait Model: Send + Sync {
         Box::pin(async { Err(ModelError::new(ModelErrorKind::Rejected, message)) })
     }
 
+    /// How many bytes of a text to embed are sure to be read, where the service cuts the rest without a word.
+    fn uncut_bytes(&self) -> Option<usize> {
+        None
+    }
+
+    /// The hub name or the folder of a model that runs in this process.
+    fn local_name(&self) -> Option<&str> {
+        None
+    }
+
     /// Fetches and loads the model. Await it before starting a call's clock, so that a first download does not
     /// count against a time limit.
     fn ready(&self) -> BoxFuture<'_, Result<(), ModelError>> {

@@ -5,9 +5,11 @@
 
 mod budget;
 pub mod cache;
+pub mod calibration;
 mod console;
 mod executor;
 pub mod journal;
+mod judging;
 mod models;
 mod preview;
 mod runtime;

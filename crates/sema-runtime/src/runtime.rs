@@ -13,8 +13,8 @@ use sema_value::Value;
 use sema_vm::Vm;
 
 use crate::executor::{run_until_stalled, until};
-use crate::models::{Routes, Shapes};
-use crate::task::{HostCall, Task};
+use crate::models::{Defaults, Grading, Routes, Shapes};
+use crate::task::{Embeddings, HostCall, Task};
 use crate::{Console, Level, Preview, Stop, World};
 
 /// Runs any number of calls at once on one thread. A clone is the same runtime.
@@ -27,6 +27,9 @@ pub(crate) struct Shared {
     pub vm: Vm,
     pub routes: Routes,
     pub shapes: Shapes,
+    pub defaults: Defaults,
+    pub grading: Grading,
+    pub embeddings: Embeddings,
 }
 
 #[derive(Clone, Default)]
@@ -49,7 +52,12 @@ impl Runtime {
             ..Default::default()
         };
         let vm = Vm::new(world.program.clone(), settings);
-        Runtime(Rc::new(Shared { world, vm, routes: Routes::default(), shapes: Shapes::default() }))
+        let (routes, shapes, defaults, grading, embeddings) = Default::default();
+        Runtime(Rc::new(Shared { world, vm, routes, shapes, defaults, grading, embeddings }))
+    }
+
+    pub(crate) fn shared(&self) -> &Shared {
+        &self.0
     }
 
     pub fn world(&self) -> &Arc<World> {

@@ -25,6 +25,9 @@ pub struct Settings {
     /// Whether a failed decode or model call is a fault.
     pub strict: bool,
     pub console: Arc<dyn Console>,
+    /// In place of the embedded defaults: a hub name, a folder or `provider:model`.
+    pub judge: Option<String>,
+    pub embedder: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -65,6 +68,8 @@ impl Settings {
             replay: None,
             strict: std::env::var("SEMA_STRICT").is_ok_and(|value| matches!(value.trim(), "1" | "true")),
             console: Arc::new(Standard::default()),
+            judge: None,
+            embedder: None,
         }
     }
 }

@@ -79,6 +79,14 @@ pub(crate) fn append_private(path: &Path) -> io::Result<File> {
     private_file().create(true).append(true).open(path)
 }
 
+/// Writes beside the file and renames, so that no reader, rival writer or crash meets half of it.
+pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let draft = path.with_extension(format!("{:x}.tmp", fastrand::u64(..)));
+    fs::write(&draft, text)
+        .and_then(|()| fs::rename(&draft, path))
+        .inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
 fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]

@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
+use foldhash::HashSet;
 use sema_bytecode::Program;
 use sema_schema::{Type, Verdict};
 use sema_value::Json;
 
 use crate::cache::Cache;
+use crate::calibration::{self, Calibrations, Claim};
 use crate::journal::{self, End, Header, Journal, Reader};
 use crate::models::Registry;
 use crate::store::Store;
@@ -23,6 +25,11 @@ pub struct World {
     pub(crate) journal: Journal,
     pub(crate) cache: Cache,
     pub(crate) models: Registry,
+    pub(crate) calibrations: Calibrations,
+    /// The site and the claim of each clause that has a monitor.
+    monitored: OnceLock<HashSet<(sema_value::Str, sema_value::Str)>>,
+    /// The warnings that are given once in a run.
+    pub(crate) warned: Mutex<HashSet<String>>,
     pub(crate) started: Instant,
     pub(crate) totals: Mutex<Totals>,
     /// How many calls the host has made.
@@ -64,6 +71,9 @@ impl World {
         Ok(Arc::new(World {
             cache: Cache::new(settings.answers, &settings.root, keeps_cache, settings.console.clone()),
             models: Registry::new(settings.swaps.clone()),
+            calibrations: Calibrations::new(&settings.root),
+            monitored: OnceLock::new(),
+            warned: Mutex::default(),
             started: Instant::now(),
             totals: Mutex::default(),
             calls: AtomicU64::new(0),
@@ -107,6 +117,18 @@ impl World {
     /// There is one once a model has been asked.
     pub fn journal_path(&self) -> Option<PathBuf> {
         self.journal.path()
+    }
+
+    pub(crate) fn monitors(&self, claim: Claim) -> bool {
+        let key = |claim: Claim| (claim.judged.site.clone(), claim.clause.text.clone());
+        let find = || {
+            calibration::uses(&self.program)
+                .iter()
+                .filter(|it| it.is_monitored)
+                .map(|it| key(it.claim))
+                .collect()
+        };
+        self.monitored.get_or_init(find).contains(&key(claim))
     }
 
     /// Closes the journal or, in a replay, checks that the recorded run ended here too.

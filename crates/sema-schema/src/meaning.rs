@@ -62,7 +62,7 @@ impl<'a> Meanings<'a> {
         ])
     }
 
-    /// The most that a result can claim. It does not decay here, so that the document does not change by itself.
+    /// The most that a result can claim.
     fn assurance(&self, site: &Site) -> &'static str {
         let mut judged: Vec<&str> = judged_gates(&site.clauses).collect();
         let (mut seen, mut pending) =

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use sema_driver::{CONFIG_FILE, Layout, Project};
+use sema_runtime::calibration::{self, Standing};
 use serde_json::json;
 
 use crate::exit::{Exit, Outcome, counted, note, output};
@@ -53,11 +54,19 @@ fn check(project: &Project, args: &Args) -> Outcome {
     if let Some(Err(error)) = (errors == 0).then(|| project.write_artifacts()) {
         note(format!("warning: the artifacts are not up to date: {error}"));
     }
+    let mut sound = project.judged_sites();
+    sound.retain(|site| site.gates && site.standing == Standing::Statistical);
     if args.json {
         let diagnostics = render::json(project, &reports);
-        output(json!({"ok": passes, "errors": errors, "warnings": warnings, "diagnostics": diagnostics}))?;
+        let statistical = Vec::from_iter(sound.iter().map(|it| json!({"site": it.site, "alpha": it.alpha})));
+        output(json!({
+            "ok": passes, "errors": errors, "warnings": warnings, "diagnostics": diagnostics, "statistical": statistical,
+        }))?;
     } else {
         load::print_reports(project, &reports);
+        for site in &sound {
+            note(format!("`{}` is statistical({}): \"{}\"", site.site, site.alpha, site.claim));
+        }
         let found = match (errors, warnings) {
             (0, 0) => "no problems".into(),
             (0, _) => counted(warnings, "warning"),
@@ -83,5 +92,5 @@ fn stamps(project: &Project) -> Vec<(PathBuf, Option<(u64, SystemTime)>)> {
         let stamp = path.metadata().ok().and_then(|file| Some((file.len(), file.modified().ok()?)));
         (path, stamp)
     };
-    paths.chain([layout.root.join(CONFIG_FILE)]).map(stamp).collect()
+    paths.chain([CONFIG_FILE, calibration::FOLDER].map(|name| layout.root.join(name))).map(stamp).collect()
 }

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod calibrate;
 mod check;
 mod clean;
 mod completions;
@@ -21,6 +22,8 @@ pub enum Command {
     Run(run::Args),
     /// Print the first request of a `simulate def`, and send nothing
     Prompt(prompt::Args),
+    /// Set a judged clause's threshold from labelled examples
+    Calibrate(calibrate::Args),
     /// Delete a project's journals, cached answers and artifacts
     Clean(clean::Args),
     /// Read a text as a type, and print the value or what is wrong with it
@@ -43,6 +46,7 @@ impl Command {
             Command::Check(args) => check::run(args),
             Command::Run(args) => run::run(args),
             Command::Prompt(args) => prompt::run(args),
+            Command::Calibrate(args) => calibrate::run(args),
             Command::Clean(args) => clean::run(args),
             Command::Parse(args) => parse::run(args),
             Command::Schema(args) => schema::run(args),

@@ -8,6 +8,7 @@ mod errors;
 mod fmt;
 mod hosted;
 mod journal;
+mod judges;
 mod library;
 mod parse;
 mod programs;

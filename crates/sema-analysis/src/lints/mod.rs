@@ -8,7 +8,6 @@ mod models;
 mod weak;
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
 
 use sema_syntax::Severity;
 use serde::Deserialize;
@@ -33,8 +32,19 @@ pub struct Options {
     pub levels: BTreeMap<String, Level>,
     /// Whether to run the noisier lints too, as `sema doctor` does.
     pub thorough: bool,
-    /// The age of the calibration of each judged clause that has a valid one, by the clause's site.
-    pub calibrations: HashMap<String, Duration>,
+    /// By the site of a judged clause. One that is left out has none.
+    pub calibrations: HashMap<String, Calibration>,
+}
+
+/// Whether a judged clause's alpha holds and, if not, why.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Calibration {
+    Valid,
+    #[default]
+    Absent,
+    /// There is one, but it does not fit the clause.
+    Void(String),
+    Decayed(String),
 }
 
 #[derive(Clone, Copy, PartialEq)]

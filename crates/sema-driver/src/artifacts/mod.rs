@@ -7,7 +7,7 @@ mod files;
 
 use sema_analysis::describe::{Describer, Reader, targets};
 use sema_analysis::items::file_items;
-use sema_analysis::{Effect, File, ItemKind, Ty, defs, effects};
+use sema_analysis::{Effect, File, ItemKind, Ty, defs, effects, lints};
 use sema_schema::{Meanings, Site, TypeId, Types};
 use serde_json::Value;
 
@@ -109,7 +109,8 @@ impl Described {
 
     /// For each module in order, its functions' meanings by name.
     fn meanings(&self, project: &Project) -> Vec<Vec<(&str, Value)>> {
-        let is_calibrated = |site: &str| project.calibrations.contains_key(site);
+        let calibrations = project.calibrations();
+        let is_calibrated = |site: &str| calibrations.get(site) == Some(&lints::Calibration::Valid);
         let meanings = Meanings::new(&self.types, &is_calibrated);
         let modules = self.modules.iter().map(|module| module.sites.iter());
         modules

@@ -182,6 +182,11 @@ impl Model for Driver {
         })
     }
 
+    /// Gemini's embedders read 2,048 tokens, and a token is at least a byte.
+    fn uncut_bytes(&self) -> Option<usize> {
+        (self.settings.provider == Service::Gemini).then_some(2000)
+    }
+
     fn embed<'a>(
         &'a self,
         texts: &'a [String],

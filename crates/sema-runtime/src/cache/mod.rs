@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex};
 pub use entry::{Key, Stored, Unreadable, VERSION};
 
 use crate::journal::to_text;
-use crate::store::{Store, append_private};
+use crate::store::{Store, append_private, replace};
 use crate::{Console, Level, lock};
 
 /// The folder in a project's root that `sema assure --record` fills.
@@ -139,19 +139,13 @@ impl Cache {
         }
     }
 
-    /// Writes beside the file and renames, so that no reader, rival writer or crash meets half an entry.
     pub fn record(&self, entry: &Stored) -> Result<(), String> {
         let path = self.recording(&entry.key);
-        let draft = path.with_extension(format!("{:x}.tmp", fastrand::u64(..)));
         let write = || {
             fs::create_dir_all(&self.recordings)?;
-            fs::write(&draft, serde_json::to_string_pretty(entry)? + "\n")?;
-            fs::rename(&draft, &path)
+            replace(&path, &(serde_json::to_string_pretty(entry)? + "\n"))
         };
-        write().map_err(|error| {
-            let _ = fs::remove_file(&draft);
-            format!("cannot write {}: {error}", path.display())
-        })
+        write().map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 }
 

@@ -1,6 +1,8 @@
 //! From a program's `Model` values to the drivers, scripts and limits behind them.
 
 mod gate;
+mod grading;
+mod roles;
 mod script;
 mod shape;
 mod spec;
@@ -16,6 +18,8 @@ use sema_models::{Hosted, LocalOptions, Model, Schema, Service};
 use sema_value::Value;
 
 use self::gate::Gate;
+pub(crate) use self::grading::Grading;
+pub(crate) use self::roles::{Defaults, Role};
 use self::script::Script;
 pub(crate) use self::shape::{Shape, Shapes};
 pub(crate) use self::spec::Limits;
@@ -31,6 +35,7 @@ pub(crate) struct Route {
     has_unnamed_script: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Member {
     /// Its own declarations, and then those of the fallbacks that it is in.
     pub names: Vec<String>,

@@ -17,9 +17,25 @@ use crate::{Preview, Stop, Usage, lock};
 pub(super) struct Asker<'c> {
     pub site: &'c str,
     pub budgets: &'c Budgets,
-    route: Rc<Route>,
+    pub route: Rc<Route>,
     /// The member that answered last. A repair goes back to the model that made the mistake.
-    member: usize,
+    pub member: usize,
+    purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Answer,
+    /// A monitor's, which no stored answer may stand in for.
+    Probe,
+    /// A vector for each message.
+    Vectors,
+}
+
+impl<'c> Asker<'c> {
+    pub fn new(site: &'c str, budgets: &'c Budgets, route: Rc<Route>, purpose: Purpose) -> Asker<'c> {
+        Asker { site, budgets, route, member: 0, purpose }
+    }
 }
 
 /// What to ask, given the model's mode.
@@ -32,6 +48,7 @@ pub(super) struct Attempt<'c> {
     pub member: &'c Member,
     pub has_fallback: bool,
     pub shape: &'c Shape,
+    pub purpose: Purpose,
 }
 
 impl Task<'_> {
@@ -42,7 +59,7 @@ impl Task<'_> {
         budgets: &'c Budgets,
     ) -> Result<Asker<'c>, Stop> {
         let route = self.world().models.route(model, &self.shared.routes, &self.host.routes)?;
-        Ok(Asker { site, budgets, route, member: 0 })
+        Ok(Asker::new(site, budgets, route, Purpose::Answer))
     }
 
     /// Gives the answer with the shape that it is in. What every try cost is added to `usage`.
@@ -52,7 +69,7 @@ impl Task<'_> {
         wording: Wording<'_>,
         usage: &mut Usage,
     ) -> Result<Result<(String, Rc<Shape>), Failure>, Stop> {
-        let Asker { site, budgets, route, member: current } = asker;
+        let Asker { site, budgets, route, member: current, purpose } = asker;
         let mut failures: Vec<Failure> = Vec::new();
         let mut denial = None;
         for (position, member) in route.members.iter().enumerate().skip(*current) {
@@ -68,7 +85,10 @@ impl Task<'_> {
             });
             let has_fallback = position + 1 < route.members.len();
             let answer = self
-                .exchange(Attempt { site, budgets, member, has_fallback, shape: &shape }, messages)
+                .exchange(
+                    Attempt { site, budgets, member, has_fallback, shape: &shape, purpose: *purpose },
+                    messages,
+                )
                 .await?;
             *usage += answer.usage;
             let failure = match answer.reply {

@@ -33,20 +33,24 @@ impl Task<'_> {
         Ok(())
     }
 
-    /// Sends the prelude's `RepairExhausted`, whose type a program has only if it handles it.
-    pub(super) async fn emit_exhausted(&mut self, payload: &Value, depth: usize) -> Result<(), Stop> {
-        const NAME: &str = "RepairExhausted";
+    /// Sends one of the prelude's events, whose type a program has only if it handles it.
+    pub(super) async fn emit_prelude(
+        &mut self,
+        name: &str,
+        fields: &[&str],
+        payload: &Value,
+        depth: usize,
+    ) -> Result<(), Stop> {
         let program = &self.world().program;
         let is_preludes = |event: &TypeId| match &program.types[*event] {
             Type::Struct(event) => {
-                event.name == NAME
-                    && event.fields.iter().map(|field| &field.name).eq(["site", "args", "error"].iter())
+                event.name == name && event.fields.iter().map(|field| &field.name).eq(fields.iter())
             }
             _ => false,
         };
         match program.handlers.iter().map(|handler| handler.event).find(is_preludes) {
             Some(event) => self.emit(event, payload, depth).await,
-            None => self.record(|| Event { name: NAME.into(), payload: raw(&()) }),
+            None => self.record(|| Event { name: name.into(), payload: raw(&()) }),
         }
     }
 }

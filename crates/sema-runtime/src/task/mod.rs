@@ -6,11 +6,13 @@
 
 mod ask;
 mod blocks;
+mod embed;
 mod events;
 mod files;
 mod host;
 mod inputs;
 mod judge;
+mod monitor;
 mod parallel;
 mod send;
 mod simulate;
@@ -22,6 +24,7 @@ use sema_value::Value;
 use sema_vm::{Fiber, Request, Step, Vm};
 
 use self::blocks::Blocks;
+pub(crate) use self::embed::Embeddings;
 pub(crate) use self::host::HostCall;
 use self::parallel::Place;
 use crate::journal::{Entry, Wire, raw};
@@ -51,6 +54,11 @@ impl<'a> Task<'a> {
     pub fn root(shared: &'a Shared, host: &'a HostCall) -> Task<'a> {
         let id = host.number.to_string();
         Task { shared, host, id, blocks: Blocks::default(), handlers: Vec::new(), place: None, nesting: 0 }
+    }
+
+    /// One of several that a host's call runs side by side.
+    pub fn numbered(self, index: usize) -> Task<'a> {
+        Task { id: format!("{}.{index}", self.id), ..self }
     }
 
     fn child(&self, index: usize, place: Place<'a>) -> Task<'a> {
@@ -91,6 +99,8 @@ impl<'a> Task<'a> {
             ("decode", [target], _) => Box::pin(self.decode(*target, args, depth)).await,
             ("parse", [target], _) => Box::pin(self.parse(*target, args)).await,
             ("_semantics", ..) => Box::pin(self.semantics(args)).await,
+            ("_similar", ..) => Box::pin(self.similar(args)).await,
+            ("_embed", ..) => Box::pin(self.embed(args)).await,
             ("parallel_map", ..) => Box::pin(self.parallel_map(args, depth)).await,
             ("_emit", [event], [payload]) => Box::pin(self.emit(*event, payload, depth)).await.map(unit),
             ("std.time.sleep", ..) => Box::pin(self.sleep(&native.name, args)).await,

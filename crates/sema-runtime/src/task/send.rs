@@ -7,7 +7,7 @@ use sema_models::{Format, Model, ModelError, ModelErrorKind};
 use sema_value::Message;
 
 use super::Task;
-use super::ask::Attempt;
+use super::ask::{Attempt, Purpose};
 use crate::budget::Cost;
 use crate::cache::{Key, Stored};
 use crate::executor::{reactor, until};
@@ -37,8 +37,11 @@ impl Task<'_> {
                 return budgeted(attempt, size, async |cap| gated(attempt, play(cap)).await).await;
             }
         };
+        if attempt.purpose == Purpose::Vectors {
+            return Box::pin(self.obtain_vectors(attempt, model, &messages)).await;
+        }
         let cache = &self.world().cache;
-        let key = cache.is_used().then(|| self.key(attempt, &request));
+        let key = (cache.is_used() && attempt.purpose != Purpose::Probe).then(|| self.key(attempt, &request));
         let answer = match key.as_ref().and_then(|key| self.stored(key)) {
             Some(stored) => {
                 budgeted(attempt, PromptSize::exact(stored.usage.input_tokens), async |cap| {
@@ -63,7 +66,7 @@ impl Task<'_> {
         self.host.next_key(blake3::hash(to_text(&(request, attempt.max_output(), is_json_mode)).as_bytes()))
     }
 
-    fn stored(&self, key: &Key) -> Option<Answer> {
+    pub(super) fn stored(&self, key: &Key) -> Option<Answer> {
         let mut answer = self.world().cache.find(key)?.into_answer();
         let is_whole = match &mut answer.reply {
             Reply::Text(text) | Reply::Failure(Failure { message: text, .. }) => {
@@ -75,7 +78,13 @@ impl Task<'_> {
     }
 
     /// The cache takes answers only. A recording also takes the failures that asking again would meet.
-    fn store(&self, key: Key, site: &str, mut request: Request, answer: &Answer) -> Result<(), String> {
+    pub(super) fn store(
+        &self,
+        key: Key,
+        site: &str,
+        mut request: Request,
+        answer: &Answer,
+    ) -> Result<(), String> {
         use FailureKind::{CutOff, Refused, TooLong};
         let (cache, journal) = (&self.world().cache, &self.world().journal);
         let mut reply = answer.reply.clone();
@@ -100,7 +109,7 @@ impl Task<'_> {
     }
 }
 
-async fn live(attempt: &Attempt<'_>, model: &dyn Model, messages: Vec<Message>) -> Answer {
+pub(super) async fn live(attempt: &Attempt<'_>, model: &dyn Model, messages: Vec<Message>) -> Answer {
     reactor().await;
     // Fetching and loading a local model is no part of the call's time.
     if let Err(error) = attempt.budgets.paused(model.ready()).await {
@@ -206,7 +215,7 @@ fn fitted(stored: Answer, cap: Option<u64>) -> Answer {
 }
 
 /// The recorded run may have fallen back to the next model.
-fn missing(attempt: &Attempt) -> Answer {
+pub(super) fn missing(attempt: &Attempt) -> Answer {
     let message =
         format!("no answer of {} is recorded for this request of `{}`", attempt.member.label(), attempt.site);
     if attempt.has_fallback {
@@ -218,7 +227,7 @@ fn missing(attempt: &Attempt) -> Answer {
     }
 }
 
-fn failed(kind: FailureKind, message: String) -> Answer {
+pub(super) fn failed(kind: FailureKind, message: String) -> Answer {
     Answer { reply: Reply::Failure(Failure { kind, message }), ..Answer::default() }
 }
 

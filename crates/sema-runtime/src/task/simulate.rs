@@ -1,12 +1,13 @@
 //! `simulate def`, `decode` and a judged `parse`: the ladder says what to ask, and this asks it.
 
 use sema_ladder::{Ladder, Outcome, Step};
-use sema_schema::{Extra, PatchMode, Repair, Site, TypeId};
+use sema_schema::{Extra, Monitor, PatchMode, Repair, Site, TypeId};
 use sema_value::{Json, Value};
 use sema_vm::builtins::failures::{Attempts, Blame, failure_value};
 
 use super::Task;
 use super::blocks::Traced;
+use super::judge::Judgement;
 use super::values::Finished;
 use crate::budget::{Budgets, spelled};
 use crate::journal::{self, Failure, raw};
@@ -22,6 +23,9 @@ struct Call<'c> {
     model: Option<&'c Value>,
     budgets: Budgets,
     depth: usize,
+    /// How many candidates may reach the judges.
+    tries: u32,
+    monitor: Option<Monitor>,
 }
 
 impl<'a> Task<'a> {
@@ -40,8 +44,17 @@ impl<'a> Task<'a> {
             }))
         };
         let budgets = self.blocks.budgets().narrowed(site.budget);
-        let call =
-            Call { site: &site.name, target: site.target, args: &named, model: Some(model), budgets, depth };
+        let (target, tries, monitor) = (site.target, site.repair.retries.saturating_add(1), site.monitor);
+        let call = Call {
+            site: &site.name,
+            target,
+            args: &named,
+            model: Some(model),
+            budgets,
+            depth,
+            tries,
+            monitor,
+        };
         self.call(call, ladder, Step::Ask).await
     }
 
@@ -83,12 +96,9 @@ impl<'a> Task<'a> {
         let named = || Json::object([("text", Json::String(text.clone()))]);
         let (ladder, step) = Ladder::decode(self.types(), target, text, repair, &mut self.vm().hooks());
         let budgets = self.blocks.budgets().clone();
-        self.call(
-            Call { site: &site, target, args: &named, model: Some(model), budgets, depth },
-            ladder,
-            step,
-        )
-        .await
+        let (model, tries) = (Some(model), repair.retries.saturating_add(1));
+        let call = Call { site: &site, target, args: &named, model, budgets, depth, tries, monitor: None };
+        self.call(call, ladder, step).await
     }
 
     /// Only a type with judged clauses gets here. The VM parses the others itself.
@@ -115,8 +125,17 @@ impl<'a> Task<'a> {
         };
         let (ladder, step) = Ladder::judge(types, target, decoded, &mut hooks);
         let budgets = self.blocks.budgets().clone();
-        self.call(Call { site: &site, target, args: &named, model: None, budgets, depth: 0 }, ladder, step)
-            .await
+        let call = Call {
+            site: &site,
+            target,
+            args: &named,
+            model: None,
+            budgets,
+            depth: 0,
+            tries: 1,
+            monitor: None,
+        };
+        self.call(call, ladder, step).await
     }
 
     async fn call(&mut self, call: Call<'_>, ladder: Ladder<'a>, step: Step<'a>) -> Result<Value, Stop> {
@@ -126,8 +145,11 @@ impl<'a> Task<'a> {
             args: raw(&(call.args)()),
             budgets: call.budgets.limits().map(spelled).collect(),
         })?;
-        let finished = self.climb(&call, ladder, step).await?;
+        let mut finished = self.climb(&call, ladder, step).await?;
         self.record(|| self.outcome_entry(&call, &finished))?;
+        if let Some(monitor) = call.monitor {
+            Box::pin(self.monitor(monitor, &mut finished.judgement, &mut finished.usage, call.depth)).await?;
+        }
         self.blocks.trace(|| Traced { call: finished.traced_value(call.site), usage: finished.usage });
         let failed = match &finished.outcome.result {
             Ok(value) => {
@@ -145,7 +167,7 @@ impl<'a> Task<'a> {
         let error = finished.failure_value(failed, &report);
         if failed.is_exhausted() && call.model.is_some() {
             let event = Value::record([Value::str(call.site), Value::json((call.args)()), error.clone()]);
-            self.emit_exhausted(&event, call.depth).await?;
+            self.emit_prelude("RepairExhausted", &["site", "args", "error"], &event, call.depth).await?;
         }
         self.fail(error, &report, || finished.outcome.transcript())
     }
@@ -169,17 +191,25 @@ impl<'a> Task<'a> {
     ) -> Result<Finished, Stop> {
         let mut asker = call.model.map(|model| self.asker(call.site, model, &call.budgets)).transpose()?;
         let (types, shapes) = (self.types(), &self.shared.shapes);
-        let mut meter = Meter::default();
+        let (mut meter, mut judgement) = (Meter::default(), Judgement::default());
         loop {
             let next = match step {
                 Step::Done(outcome) => {
                     self.close_round(&outcome.rounds, &mut meter)?;
-                    return Ok(Finished { outcome: *outcome, round_usage: meter.rounds, usage: meter.total });
+                    return Ok(Finished {
+                        outcome: *outcome,
+                        round_usage: meter.rounds,
+                        usage: meter.total,
+                        judgement,
+                    });
                 }
-                Step::Judge(questions) => self
-                    .judge(&questions, &call.budgets, &mut meter.open)
-                    .await?
-                    .map(|scores| ladder.judged(&scores)),
+                Step::Judge(questions) => {
+                    let judged = Box::pin(self.judge(&questions, call.tries, &call.budgets, &mut meter.open));
+                    judged.await?.map(|judged| {
+                        judgement = judged;
+                        ladder.judged(&judgement.scores)
+                    })
+                }
                 Step::Ask => {
                     self.close_round(ladder.rounds(), &mut meter)?;
                     let wording = |mode| {

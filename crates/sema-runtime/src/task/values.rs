@@ -1,10 +1,11 @@
 //! The prelude's structs that the runtime hands to a program. Their fields are in the order of its declarations.
 
 use sema_ladder::{Check, Failed, Outcome};
-use sema_value::Value;
+use sema_value::{Record, Value};
 use sema_vm::builtins::failures::{Attempts, Blame, defect_value, failure_value};
 use sema_wire::Failure;
 
+use super::judge::Judgement;
 use crate::Usage;
 
 /// A call's outcome, with what it cost.
@@ -13,6 +14,8 @@ pub(super) struct Finished {
     /// For each round, with its judges.
     pub round_usage: Vec<Usage>,
     pub usage: Usage,
+    /// Of the last candidate that reached the judges.
+    pub judgement: Judgement,
 }
 
 /// A `Result[T]`.
@@ -37,16 +40,24 @@ impl Finished {
 
     /// A `TracedCall`.
     pub fn traced_value(&self, site: &str) -> Value {
-        let (checked, best_effort) = (Value::Tag(0), Value::Tag(2));
         let Outcome { result, checks, .. } = &self.outcome;
         Value::record([
             Value::str(site),
             self.rounds_value(),
             usage_value(self.usage),
             Value::list(checks.iter().map(check_value)),
-            if checks.iter().any(|check| check.gates) { best_effort } else { checked },
+            self.assurance_value(),
             Value::option(result.as_ref().err().map(|failed| Value::Tag(failed.kind as u32))),
         ])
+    }
+
+    /// An `Assurance`.
+    fn assurance_value(&self) -> Value {
+        match self.judgement.alpha {
+            _ if !self.outcome.checks.iter().any(|check| check.gates) => Value::Tag(0),
+            Some(alpha) => Value::Variant(1, Record::from([Value::Float(alpha)])),
+            None => Value::Tag(2),
+        }
     }
 
     fn rounds_value(&self) -> Value {
