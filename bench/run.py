@@ -14,6 +14,8 @@ from pathlib import Path
 from harness import ROOT, WORK
 
 BENCH = ROOT / "bench"
+# A study of accuracy, which takes far longer than the timings.
+ONLY_WHEN_NAMED = {"repair"}
 
 
 def python_with_peers(areas: list[str]) -> Path:
@@ -29,7 +31,7 @@ def python_with_peers(areas: list[str]) -> Path:
 
 def main() -> int:
     known = sorted(script.parent.name for script in BENCH.glob("*/bench.py"))
-    areas = sys.argv[1:] or known
+    areas = sys.argv[1:] or [area for area in known if area not in ONLY_WHEN_NAMED]
     if not set(areas) <= set(known):
         sys.exit(f"{__doc__}\nAreas: {', '.join(known)}")
     if "SEMA_BINARY" not in os.environ:

@@ -1,7 +1,7 @@
 """The embedded engine against llama.cpp: the same weights, threads and messages, greedy, with the model loaded.
 
 SEMA_BENCH_MODEL names another SmolLM2 model, SEMA_BENCH_SCALE multiplies the numbers of notes, and SEMA_BENCH_SEED
-writes other notes.
+writes other notes. Run it on a quiet machine: llama.cpp's threads spin, and slow down many times over on a busy one.
 """
 
 import json
@@ -38,8 +38,8 @@ class Result(NamedTuple):
 
 
 WORKS = [
-    Work("3 fields, one note", "patient", "Patient", notes=20, at_once=1),
-    Work("20 fields, one note", "intake", "Intake", notes=6, at_once=1),
+    Work("3 fields, one note", "patient", "Patient", notes=8, at_once=1),
+    Work("20 fields, one note", "intake", "Intake", notes=2, at_once=1),
     Work("3 fields, a batch of {} notes", "patient", "Patient", notes=100, at_once=16),
 ]
 
@@ -59,10 +59,10 @@ def messages(work: Work, text: str) -> list[dict[str, str]]:
     return [{"role": message["role"], "content": message["text"]} for message in json.loads(request)["messages"]]
 
 
-def run_peer(work: Work, texts: list[str], flash_attention: str) -> Result:
+def run_peer(work: Work, texts: list[str]) -> Result:
     schema = json.loads(output([SEMA, "schema", PROGRAM, work.target]))
     prompts = [messages(work, text) for text in texts]
-    with peer.serving(MODEL, THREADS, work.at_once, flash_attention) as url, ThreadPoolExecutor(work.at_once) as pool:
+    with peer.serving(peer.binary(), MODEL, THREADS, work.at_once) as url, ThreadPoolExecutor(work.at_once) as pool:
         # As on Sema's side, the first notes only warm up. Here they fill the prompt cache of every slot.
         list(pool.map(lambda prompt: peer.answer(url, prompt, schema), prompts[: work.at_once]))
         start = time.perf_counter()
@@ -84,9 +84,7 @@ def main() -> None:
         count = math.ceil(work.notes * SCALE)
         cases = notes.cases(work.function, work.at_once + count, SEED)
         texts, truth = [text for text, _ in cases], [facts for _, facts in cases[work.at_once :]]
-        # Each side gets two tries. Flash attention helps llama.cpp on some work and slows it on other.
-        tries = [(run_sema(work, texts), run_peer(work, texts, flash)) for flash in ("on", "off")]
-        ours, theirs = (min(results) for results in zip(*tries, strict=True))
+        ours, theirs = run_sema(work, texts), run_peer(work, texts)
         name, each = work.name.format(count), count if work.at_once == 1 else 1
         row(name, ours.seconds / each, "llama.cpp", theirs.seconds / each, target=2)
         right = [sum(map(right_fields, result.answers, truth)) for result in (ours, theirs)]

@@ -25,7 +25,7 @@ CMAKE_OPTIONS = {
     "GGML_NATIVE": "ON",
     **dict.fromkeys(["BUILD_SHARED_LIBS", "LLAMA_OPENSSL", "LLAMA_BUILD_UI", "LLAMA_USE_PREBUILT_UI"], "OFF"),
 }
-TOKENS_A_SLOT = 1024
+TOKENS_A_SLOT = 1536
 # A proxy named in the environment is not for loopback.
 LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -86,6 +86,7 @@ def weights(model: str) -> Path:
     for name in ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]:
         folder = Path(hf_hub_download(model, name)).parent
     config = json.loads((folder / "config.json").read_bytes())
+    WORK.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     writer = gguf.GGUFWriter(partial, "llama")
     describe(writer, config, folder)
@@ -103,14 +104,12 @@ def weights(model: str) -> Path:
 
 
 @contextmanager
-def serving(model: str, threads: int, slots: int, flash_attention: str) -> Iterator[str]:
+def serving(program: Path, model: str, threads: int, slots: int) -> Iterator[str]:
     """Runs the server, and gives its address."""
-    command = [binary(), "--model", weights(model)]
+    command = [program, "--model", weights(model)]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = (
-        f"--host 127.0.0.1 --port {port} -t {threads} -np {slots} -c {slots * TOKENS_A_SLOT} -fa {flash_attention}"
-    )
+    options = f"--host 127.0.0.1 --port {port} -t {threads} -np {slots} -c {slots * TOKENS_A_SLOT} -fa on"
     log = WORK / "llama-server.log"
     with (
         log.open("w") as out,

@@ -10,6 +10,7 @@ mod hosted;
 mod journal;
 mod judges;
 mod library;
+mod local;
 mod parse;
 mod programs;
 mod repair;
