@@ -5,8 +5,9 @@ use std::path::Path;
 
 use sema_driver::{App, Project, Report, Roots};
 use sema_runtime::Swap;
+use sema_serve::Api;
 
-use crate::exit::{Exit, Outcome};
+use crate::exit::{Exit, Outcome, note};
 use crate::render;
 
 /// The program at `path`, if it checks. Warnings are left to `sema check`.
@@ -28,6 +29,17 @@ pub fn compiled(path: &Path, roots: &Roots, swaps: &[Swap]) -> Outcome<App> {
     // Freeing the database piece by piece would take longer than a short program runs.
     std::mem::forget(project);
     app
+}
+
+/// The functions that can be called over HTTP. Each one that cannot is named, with the reason.
+pub fn api(path: &Path, swaps: &[Swap]) -> Outcome<Api> {
+    let project = checked(path)?;
+    project.check_swaps(swaps).map_err(Exit::misuse)?;
+    let api = Api::of(&project).map_err(|reports| refuse(&project, &reports))?;
+    for (name, reason) in &api.withheld {
+        note(format!("note: `{name}` is not served: {reason}"));
+    }
+    Ok(api)
 }
 
 pub fn refuse(project: &Project, reports: &[Report]) -> Exit {

@@ -7,7 +7,7 @@ use sema_bytecode::{Export, ExportParameter, Program};
 use sema_runtime::{Runtime, Settings, Swap};
 use sema_schema::{Field, FieldDefault, HookId, Struct, Type, TypeId, Types};
 use sema_value::{Json, Value};
-use sema_wire::{Failure, Options};
+use sema_wire::{Decoded, Failure, Options};
 
 use crate::{Config, Layout};
 
@@ -102,6 +102,13 @@ fn add_arguments(program: &mut Program, export: &Export) -> TypeId {
     program.types.add(Type::Struct(Struct { name, fields, ..Struct::default() }))
 }
 
+fn fields(arguments: Decoded) -> Vec<Value> {
+    match arguments.value {
+        Value::Record(arguments) => arguments.to_vec(),
+        _ => unreachable!("a struct decodes to a record"),
+    }
+}
+
 impl<'a> Function<'a> {
     pub fn types(self) -> &'a Types {
         self.types
@@ -117,10 +124,13 @@ impl<'a> Function<'a> {
     /// The arguments of a call, from an object with a member for each parameter.
     pub fn decode(self, runtime: &Runtime, object: &Json) -> Result<Vec<Value>, Box<Failure>> {
         let hooks = &mut runtime.vm().hooks();
-        match sema_wire::parse_json(self.types, self.arguments, object, Options::default(), hooks)?.value {
-            Value::Record(arguments) => Ok(arguments.to_vec()),
-            _ => unreachable!("a struct decodes to a record"),
-        }
+        sema_wire::parse_json(self.types, self.arguments, object, Options::default(), hooks).map(fields)
+    }
+
+    /// Like [`Function::decode`], from the object's text.
+    pub fn parse(self, runtime: &Runtime, text: &str) -> Result<Vec<Value>, Box<Failure>> {
+        let hooks = &mut runtime.vm().hooks();
+        sema_wire::parse(self.types, self.arguments, text, Options::default(), hooks).map(fields)
     }
 
     /// The types of its value and, where it gives a `Result`, of its error.

@@ -11,6 +11,7 @@ mod parse;
 mod prompt;
 mod run;
 mod schema;
+mod serve;
 
 use crate::exit::Outcome;
 
@@ -30,6 +31,8 @@ pub enum Command {
     Parse(parse::Args),
     /// Print, export, compare or import the schemas of the targets
     Schema(schema::Args),
+    /// Serve the public functions of a program over HTTP
+    Serve(serve::Args),
     /// Format source files in the one style
     Fmt(fmt::Args),
     /// Start a project
@@ -50,6 +53,7 @@ impl Command {
             Command::Clean(args) => clean::run(args),
             Command::Parse(args) => parse::run(args),
             Command::Schema(args) => schema::run(args),
+            Command::Serve(args) => serve::run(args),
             Command::Fmt(args) => fmt::run(args),
             Command::Init(args) => init::run(args),
             Command::Explain(args) => explain::run(args),

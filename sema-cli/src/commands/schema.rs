@@ -11,7 +11,7 @@ use crate::exit::{Exit, Outcome, counted, note, output};
 use crate::load;
 
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("mode").args(["grammar", "provider", "out", "diff", "import"])))]
+#[command(group(ArgGroup::new("mode").args(["grammar", "provider", "out", "diff", "import", "openapi"])))]
 pub struct Args {
     /// A file, or a folder for every file in it
     #[arg(default_value = ".")]
@@ -25,6 +25,9 @@ pub struct Args {
     /// Print the schema as it is sent to this provider; `compatible` is `openai` with a `base_url`
     #[arg(long, value_name = "NAME", value_parser = providers())]
     provider: Option<Provider>,
+    /// Print the OpenAPI document of `sema serve`
+    #[arg(long, conflicts_with = "ty")]
+    openapi: bool,
     /// Write every artifact into this folder, for committing
     #[arg(long, value_name = "DIR", conflicts_with = "ty")]
     out: Option<PathBuf>,
@@ -45,6 +48,9 @@ fn providers() -> impl TypedValueParser<Value = Provider> {
 pub fn run(args: Args) -> Outcome {
     if let Some(file) = &args.import {
         return import(file);
+    }
+    if args.openapi {
+        return print(&load::api(&args.path, &[])?.openapi(false));
     }
     let project = load::passing(Project::whole(&args.path)?)?;
     let named =

@@ -15,4 +15,5 @@ mod parse;
 mod programs;
 mod repair;
 mod schema;
+mod serve;
 mod support;
