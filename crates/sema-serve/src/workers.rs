@@ -57,7 +57,7 @@ async fn work(app: Arc<App>, runtime: Runtime, mut jobs: mpsc::UnboundedReceiver
         tokio::task::spawn_local(async move {
             let Some(function) = app.functions().nth(function) else { return };
             tokio::select! {
-                answer = call(&runtime, function, &body) => _ = reply.send(answer),
+                answer = call(&runtime, function, &body) => drop(reply.send(answer)),
                 () = reply.closed() => {}
             }
         });

@@ -3,7 +3,7 @@
 //! A block marked `sema` must check, and must print the block marked `output` if one follows it. One marked
 //! `sema error` or `sema warning` must get such a diagnostic; under docs/errors/ it must be the one that its section
 //! is named for, and its text is a snapshot. `sema continued` goes on from the block before it, `sema file=a/b.sema`
-//! is a module for the next block, and `sema signature` declares a part of the library, which is not a program.
+//! is a module for the later blocks, and `sema signature` declares a part of the library, which is not a program.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -89,7 +89,7 @@ fn snippets(page: &Path) -> Vec<Snippet> {
             }
             _ => continue,
         };
-        let (section, severity, modules) = (section.into(), severity.into(), std::mem::take(&mut modules));
+        let (section, severity, modules) = (section.into(), severity.into(), modules.clone());
         snippets.push(Snippet { place, section, severity, source, modules, output: None });
     }
     snippets
