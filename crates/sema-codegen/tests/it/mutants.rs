@@ -80,8 +80,11 @@ fn what_checks_runs_with_the_right_types() {
     let files = topics.iter().flat_map(|topic| fs::read_dir(programs.join(topic)).unwrap());
     let mut paths: Vec<_> = files.map(|entry| entry.unwrap().path()).collect();
     // A mutant of these could fill the memory, or spend all of a hook's fuel.
-    let is_heavy =
-        |path: &Path| ["too_large", "hooks_that_fail"].iter().any(|name| path.file_stem().unwrap() == *name);
+    let is_heavy = |path: &Path| {
+        ["too_large", "growth_is_linear", "hooks_that_fail"]
+            .iter()
+            .any(|name| path.file_stem().unwrap() == *name)
+    };
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "sema") && !is_heavy(path));
     paths.sort();
     let (mut db, mut checked, mut failed) = (Database::new(), 0, Vec::new());
