@@ -18,7 +18,11 @@ const REPORTS_SHOWN: usize = 100;
 const LONGEST_QUOTED_LINE: usize = 400;
 
 pub fn stderr_has_colour() -> bool {
-    std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    has_colour(&std::io::stderr())
+}
+
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 pub fn text(project: &Project, reports: &[Report], colour: bool) -> String {
@@ -29,7 +33,7 @@ pub fn text(project: &Project, reports: &[Report], colour: bool) -> String {
         out.push('\n');
     }
     if let rest @ 1.. = reports.len().saturating_sub(REPORTS_SHOWN) {
-        _ = writeln!(out, "{rest} more are not shown; `sema check --json` lists all.");
+        _ = writeln!(out, "{rest} more are not shown; `--json` lists all.");
     }
     out
 }

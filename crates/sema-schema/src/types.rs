@@ -247,11 +247,7 @@ impl Types {
             | Type::Alias(Alias { base: only, .. }) => vec![*only],
             Type::Dict(key, value) => vec![*key, *value],
             Type::Tuple(items) => items.clone(),
-            Type::Struct(declared) => declared.fields.iter().map(|field| field.ty).collect(),
-            Type::Enum(declared) => {
-                declared.variants.iter().flat_map(|it| &it.fields).map(|field| field.ty).collect()
-            }
-            _ => Vec::new(),
+            other => other.fields().map(|field| field.ty).collect(),
         }
     }
 
@@ -311,6 +307,18 @@ impl Index<TypeId> for Types {
 impl IndexMut<TypeId> for Types {
     fn index_mut(&mut self, id: TypeId) -> &mut Type {
         &mut self.0[id.0 as usize]
+    }
+}
+
+impl Type {
+    /// Those of a struct, or of all the variants of an enum.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        let (fields, variants): (&[_], &[_]) = match self {
+            Type::Struct(declared) => (&declared.fields, &[]),
+            Type::Enum(declared) => (&[], &declared.variants),
+            _ => (&[], &[]),
+        };
+        fields.iter().chain(variants.iter().flat_map(|variant| &variant.fields))
     }
 }
 

@@ -5,7 +5,7 @@ use sema_driver::{CONFIG_FILE, Layout, Project};
 use sema_runtime::calibration::{self, Standing};
 use serde_json::json;
 
-use crate::exit::{Exit, Outcome, counted, note, output};
+use crate::exit::{Exit, Outcome, counted, note, output, tally};
 use crate::{load, render};
 
 /// How often `--watch` looks at the files. Looking works on every file system, network mounts included.
@@ -67,12 +67,7 @@ fn check(project: &Project, args: &Args) -> Outcome {
         for site in &sound {
             note(format!("`{}` is statistical({}): \"{}\"", site.site, site.alpha, site.claim));
         }
-        let found = match (errors, warnings) {
-            (0, 0) => "no problems".into(),
-            (0, _) => counted(warnings, "warning"),
-            (_, 0) => counted(errors, "error"),
-            _ => format!("{} and {}", counted(errors, "error"), counted(warnings, "warning")),
-        };
+        let found = tally(errors, warnings);
         note(format!("Checked {}: {found}.", counted(project.files().len(), "file")));
         if let Some(first) = reports.first() {
             note(format!("`sema explain {}` says more.", first.diagnostic.code));

@@ -3,11 +3,13 @@ use sema_analysis::suggest::nearest;
 use crate::exit::{Exit, Outcome, output};
 
 /// The manual's pages on diagnostics, which have a section for each code.
-const PAGES: [&str; 4] = [
+const PAGES: &[&str] = &[
     include_str!("../../../docs/errors/syntax.md"),
     include_str!("../../../docs/errors/types.md"),
     include_str!("../../../docs/errors/effects.md"),
     include_str!("../../../docs/errors/targets.md"),
+    include_str!("../../../docs/errors/limits.md"),
+    include_str!("../../../docs/errors/doctor.md"),
 ];
 
 #[derive(clap::Args)]

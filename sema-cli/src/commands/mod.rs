@@ -4,6 +4,7 @@ mod calibrate;
 mod check;
 mod clean;
 mod completions;
+mod doctor;
 mod explain;
 mod fmt;
 mod init;
@@ -21,6 +22,8 @@ pub enum Command {
     Check(check::Args),
     /// Check, compile and run a program
     Run(run::Args),
+    /// Find weak contracts, costly repairs, and what this machine lacks to run the project
+    Doctor(doctor::Args),
     /// Print the first request of a `simulate def`, and send nothing
     Prompt(prompt::Args),
     /// Set a judged clause's threshold from labelled examples
@@ -48,6 +51,7 @@ impl Command {
         match self {
             Command::Check(args) => check::run(args),
             Command::Run(args) => run::run(args),
+            Command::Doctor(args) => doctor::run(args),
             Command::Prompt(args) => prompt::run(args),
             Command::Calibrate(args) => calibrate::run(args),
             Command::Clean(args) => clean::run(args),

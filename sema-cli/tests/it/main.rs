@@ -4,6 +4,7 @@
 
 mod commands;
 mod docs;
+mod doctor;
 mod errors;
 mod fmt;
 mod hosted;

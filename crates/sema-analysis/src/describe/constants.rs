@@ -5,7 +5,7 @@ use sema_schema::Constant;
 use serde_json::{Map, Value, json};
 
 use super::declared_fields;
-use crate::tree::{BinaryOp, Conversion, Expr, ExprKind, Literal, UnaryOp};
+use crate::tree::{BinaryOp, Conversion, Expr, ExprKind, FormatPart, Literal, UnaryOp};
 use crate::{BodyId, Db, Ty, body, defs, with_stack};
 
 /// Constants may be built from each other so that they double at every step, so a look gives up after this
@@ -22,9 +22,14 @@ pub(crate) fn scalar(db: &dyn Db, expr: &Expr) -> Option<Constant> {
     Evaluator::new(db).scalar(expr)
 }
 
+/// JSON that reads as the value.
+pub(crate) fn json(db: &dyn Db, expr: &Expr) -> Option<Value> {
+    Evaluator::new(db).json(expr)
+}
+
 /// JSON that reads as the value of a body with no parameters.
 pub(crate) fn json_of_body(db: &dyn Db, id: BodyId) -> Option<Value> {
-    Evaluator::new(db).json(body(db, id).value()?)
+    json(db, body(db, id).value()?)
 }
 
 struct Evaluator<'a> {
@@ -74,6 +79,14 @@ impl<'a> Evaluator<'a> {
                     .is_none()
                     .then(|| Constant::Variant(*variant, name.clone()))
             }
+            ExprKind::Binary(BinaryOp::Add, left, right) if expr.ty == Ty::Str => {
+                joined([left, right].map(|side| operand(side)))
+            }
+            ExprKind::Format(parts) => joined(parts.iter().map(|part| match part {
+                FormatPart::Text(text) => Some(Constant::Str(text.clone())),
+                FormatPart::Value { value, repr: false, spec: None } => operand(value),
+                FormatPart::Value { .. } => None,
+            })),
             ExprKind::Binary(op, left, right) => {
                 integer_as(arithmetic(*op, whole(operand(left)?)?, whole(operand(right)?)?)?, &expr.ty)
             }
@@ -134,6 +147,17 @@ impl<'a> Evaluator<'a> {
         }
         Some(members.into())
     }
+}
+
+/// Text made of texts and integers. One that grows long is left to the VM.
+fn joined(parts: impl IntoIterator<Item = Option<Constant>>) -> Option<Constant> {
+    let texts = parts.into_iter().map(|part| match part? {
+        Constant::Str(text) => Some(text.to_string()),
+        Constant::Int(number) => Some(number.to_string()),
+        _ => None,
+    });
+    let text = texts.collect::<Option<String>>().filter(|text| text.len() <= STEPS as usize)?;
+    Some(Constant::Str(text.into()))
 }
 
 fn integer_as(number: i128, ty: &Ty) -> Option<Constant> {

@@ -2,6 +2,7 @@
 //! normalizers and defaults are hooks that whoever runs the program compiles.
 
 pub(crate) mod constants;
+pub mod models;
 mod patterns;
 mod reads;
 mod round_trip;
@@ -254,7 +255,7 @@ pub(crate) fn judged_sites<'a>(
 }
 
 /// The fields of a struct, or those of all the variants of an enum.
-pub(crate) fn declared_fields(db: &dyn Db, item: ItemId) -> impl Iterator<Item = &defs::Field> {
+pub fn declared_fields(db: &dyn Db, item: ItemId) -> impl Iterator<Item = &defs::Field> {
     let (fields, variants): (&[_], &[_]) = match item.kind(db) {
         crate::ItemKind::Struct => (&defs::struct_def(db, item).fields, &[]),
         crate::ItemKind::Enum => (&[], &defs::enum_def(db, item).variants),

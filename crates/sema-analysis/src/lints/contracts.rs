@@ -1,6 +1,6 @@
 //! Contracts that contradict themselves.
 
-use sema_schema::{Contract, Field, Type, TypeId, Types, broken_rule, contradiction};
+use sema_schema::{Contract, Type, TypeId, Types, broken_rule, contradiction};
 
 use super::Context;
 use crate::describe::declared_fields;
@@ -25,7 +25,7 @@ pub(super) fn unsatisfiable(context: &mut Context) -> Vec<Problem> {
         if let Type::Alias(alias) = &types[id] {
             check(&alias.name, &defs::alias_def(db, item).contract, alias.base, &alias.contract);
         }
-        for (written, field) in declared_fields(db, item).zip(fields(&types[id])) {
+        for (written, field) in declared_fields(db, item).zip(types[id].fields()) {
             check(&field.name, &written.contract, field.ty, &field.contract);
         }
     });
@@ -36,18 +36,20 @@ pub(super) fn broken_defaults(context: &mut Context) -> Vec<Problem> {
     let db = context.db;
     let mut problems = Vec::new();
     each_declaration(context, |types, item, id| {
-        problems.extend(declared_fields(db, item).zip(fields(&types[id])).filter_map(|(written, field)| {
+        problems.extend(declared_fields(db, item).zip(types[id].fields()).filter_map(|(written, field)| {
             let default = field.default.as_ref()?.json.as_ref()?;
             let rule = broken_rule(types, field.ty, &field.contract, &default.parse().ok()?)?;
-            let message = format!("the default of `{}`, {default}, breaks `{}`", field.name, rule.text);
-            Some(
-                Problem::warning("default-breaks-where", written.loc, message)
-                    .with_note("a value that leaves the field out is refused")
-                    .with_remedy("choose a default that passes, or drop it to make the field required"),
-            )
+            Some(broken_default(written, &format!("{default}, breaks `{}`", rule.text)))
         }));
     });
     problems
+}
+
+/// `fault` goes on from "the default of `name`,".
+pub fn broken_default(field: &defs::Field, fault: &str) -> Problem {
+    Problem::warning("default-breaks-where", field.loc, format!("the default of `{}`, {fault}", field.name))
+        .with_note("a value that leaves the field out is refused")
+        .with_remedy("choose a default that passes, or drop it to make the field required")
 }
 
 /// Visits each struct, enum and refined type. A generic one is described with its parameters left opaque.
@@ -63,13 +65,4 @@ fn each_declaration(context: &mut Context, mut visit: impl FnMut(&Types, ItemId,
             visit(context.describer.types(), item, id);
         }
     }
-}
-
-fn fields(ty: &Type) -> impl Iterator<Item = &Field> {
-    let (fields, variants): (&[_], &[_]) = match ty {
-        Type::Struct(declared) => (&declared.fields, &[]),
-        Type::Enum(declared) => (&[], &declared.variants),
-        _ => (&[], &[]),
-    };
-    fields.iter().chain(variants.iter().flat_map(|variant| &variant.fields))
 }

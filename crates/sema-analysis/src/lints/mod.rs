@@ -7,8 +7,11 @@ mod judges;
 mod models;
 mod weak;
 
+pub use contracts::broken_default;
+
 use std::collections::{BTreeMap, HashMap};
 
+use foldhash::HashSet;
 use sema_syntax::Severity;
 use serde::Deserialize;
 
@@ -72,7 +75,8 @@ const LINTS: &[(&str, Shown, Pass)] = &[
 ];
 
 /// Warnings that come from elsewhere, and take a level all the same.
-const OTHER_WARNINGS: &[&str] = &["unknown-escape", allow::UNKNOWN_LINT];
+const OTHER_WARNINGS: &[&str] =
+    &["unknown-escape", allow::UNKNOWN_LINT, "low-first-try-rate", "failing-field"];
 
 /// Every name that `sema.toml` and `# sema: allow(…)` take.
 pub fn names() -> impl Iterator<Item = &'static str> + Clone {
@@ -90,8 +94,36 @@ pub fn check(db: &dyn Db, roots: &[File], options: &Options) -> Vec<Report> {
         }
     }
     let allowed = allow::Allowed::read(db, &files, &mut reports);
+    apply_levels(db, &options.levels, &allowed, &mut reports);
+    crate::project::sort_reports(&files, &mut reports);
+    reports
+}
+
+/// Adds to what [`check`] gave the warnings that it takes more than the source to find, each at its level.
+pub fn extend(
+    db: &dyn Db,
+    files: &[File],
+    levels: &BTreeMap<String, Level>,
+    reports: &mut Vec<Report>,
+    more: &[Problem],
+) {
+    let place = |report: &Report| (report.file, report.diagnostic.code, report.diagnostic.span);
+    let mut known: HashSet<_> = reports.iter().map(place).collect();
+    let mut new: Vec<Report> =
+        more.iter().map(|it| it.report(db)).filter(|it| known.insert(place(it))).collect();
+    apply_levels(db, levels, &allow::Allowed::read(db, files, &mut Vec::new()), &mut new);
+    reports.extend(new);
+    crate::project::sort_reports(files, reports);
+}
+
+fn apply_levels(
+    db: &dyn Db,
+    levels: &BTreeMap<String, Level>,
+    allowed: &allow::Allowed,
+    reports: &mut Vec<Report>,
+) {
     reports.retain_mut(|report| {
-        let level = options.levels.get(report.diagnostic.code).copied();
+        let level = levels.get(report.diagnostic.code).copied();
         if report.diagnostic.is_error() {
             return true;
         } else if level == Some(Level::Deny) {
@@ -100,8 +132,6 @@ pub fn check(db: &dyn Db, roots: &[File], options: &Options) -> Vec<Report> {
         }
         level != Some(Level::Allow) && !allowed.covers(db, report)
     });
-    crate::project::sort_reports(&files, &mut reports);
-    reports
 }
 
 impl Options {

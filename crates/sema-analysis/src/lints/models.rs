@@ -4,8 +4,9 @@ use sema_schema::{Fitting, Provider};
 
 use super::Context;
 use crate::describe::constants::definition;
+use crate::describe::models::{PreludeCall, argument};
 use crate::describe::{Reader, is_simulate};
-use crate::tree::{Expr, ExprKind, Stmt, StmtKind};
+use crate::tree::{Expr, ExprKind};
 use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty, body, defs, with_stack};
 
 pub(super) fn misfits(context: &mut Context) -> Vec<Problem> {
@@ -53,32 +54,15 @@ fn askings<'a>(context: &Context<'a>) -> Vec<(Ty, &'a Expr, Loc)> {
     found
 }
 
-fn argument<'a>(db: &dyn Db, function: ItemId, args: &'a [Expr], name: &str) -> Option<&'a Expr> {
-    args.get(defs::function_def(db, function).params.iter().position(|param| param.name == name)?)
-}
-
 /// The providers whose structured-output mode a model uses, as far as that can be told without running.
 fn strict_providers<'a>(db: &'a dyn Db, model: &'a Expr, steps: &mut u32) -> Vec<Provider> {
     *steps += 1;
-    let Some(model) = definition(db, model).filter(|_| *steps < 1_000) else { return Vec::new() };
-    // Arguments that were written out of order are in temporaries.
-    let (temporaries, call): (&[Stmt], _) = match &model.kind {
-        ExprKind::Block(block, call) => (block, &call.kind),
-        call => (&[], call),
-    };
-    let ExprKind::Call { function, args, .. } = call else { return Vec::new() };
-    let given = |name| {
-        let written = argument(db, *function, args, name)?;
-        let assigned = temporaries.iter().find_map(|stmt| match &stmt.kind {
-            StmtKind::Assign { place, value } if place.kind == written.kind => Some(value),
-            _ => None,
-        });
-        definition(db, assigned.unwrap_or(written))
-    };
+    let call = definition(db, model).filter(|_| *steps < 1_000).and_then(|model| PreludeCall::of(db, model));
+    let Some(call) = call else { return Vec::new() };
+    let given = |name| call.given(name);
     let is_first_variant =
         |name| given(name).is_some_and(|it| matches!(it.kind, ExprKind::Construct { variant: 0, .. }));
-    let provider = match function.name(db).as_str() {
-        name if !function.is_prelude(db, name) => return Vec::new(),
+    let provider = match call.name() {
         "openai" if is_first_variant("base_url") => Provider::OpenAi,
         "openai" => Provider::Compatible,
         "anthropic" => Provider::Anthropic,

@@ -19,10 +19,20 @@ const WEIGHTS_INDEX: &str = "model.safetensors.index.json";
 
 /// Whether `model` has its configuration, tokenizer and weights on this machine. This never uses the network.
 pub fn is_cached(model: &str, settings: &Settings) -> bool {
+    cached_bytes(model, settings).is_ok()
+}
+
+/// The size of the weights of a model that [`is_cached`]. One that a download may bring is `Unavailable`.
+pub fn cached_bytes(model: &str, settings: &Settings) -> Result<u64> {
     let settings = Settings { offline: true, ..settings.clone() };
-    Files::open(model, &settings).is_ok_and(|files| {
-        files.path("config.json").is_ok() && files.path("tokenizer.json").is_ok() && files.weights().is_ok()
-    })
+    let files = Files::open(model, &settings)?;
+    files.path("config.json").and_then(|_| files.path("tokenizer.json"))?;
+    Ok(files.weights()?.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum())
+}
+
+/// Tells whether a model can be downloaded, by fetching only its configuration.
+pub fn fetch_config(model: &str, settings: &Settings) -> Result<()> {
+    Files::open(model, settings)?.path("config.json").map(drop)
 }
 
 /// No file is optional, so a model that has loaded once never needs the network again.

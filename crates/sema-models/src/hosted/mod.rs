@@ -88,6 +88,20 @@ impl Hosted {
         self.api_key_env.as_deref().or_else(usual)
     }
 
+    /// The key, if one is sent. An error goes on from the model's name, and never quotes the key.
+    pub fn key(&self) -> Result<Option<String>, String> {
+        let Some(variable) = self.key_variable() else { return Ok(None) };
+        let value = std::env::var(variable).unwrap_or_default();
+        // A key that was pasted or read from a file often ends in a line break.
+        match value.trim() {
+            "" => Err(format!("needs a key: set the environment variable {variable}")),
+            key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(key.into())),
+            _ => Err(format!(
+                "cannot be sent the key in {variable}: it holds a space or a character outside ASCII"
+            )),
+        }
+    }
+
     fn identity(&self, endpoint: &Endpoint) -> String {
         let mut identity = format!("{}:{}", self.provider.name(), self.name);
         if self.base_url.is_some() {
@@ -215,25 +229,11 @@ impl Driver {
         deadline: Instant,
         read: impl Fn(&Value) -> Option<T>,
     ) -> Result<T, ModelError> {
-        let key = self.key()?;
+        let key = self.settings.key().map_err(|problem| self.error(ModelErrorKind::BadKey, &problem))?;
         let headers = self.protocol.headers(&self.settings, key.as_deref());
         transport::post(&self.endpoint, post, &headers, deadline, read).await.map_err(|failure| {
             self.error(failure.kind, &failure.explained(self.settings.key_variable(), key.as_deref()))
         })
-    }
-
-    fn key(&self) -> Result<Option<String>, ModelError> {
-        let Some(variable) = self.settings.key_variable() else { return Ok(None) };
-        let bad = |problem: String| Err(self.error(ModelErrorKind::BadKey, &problem));
-        let value = std::env::var(variable).unwrap_or_default();
-        // A key that was pasted or read from a file often ends in a line break.
-        match value.trim() {
-            "" => bad(format!("needs a key: set the environment variable {variable}")),
-            key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(key.into())),
-            _ => bad(format!(
-                "cannot be sent the key in {variable}: it holds a space or a character outside ASCII"
-            )),
-        }
     }
 
     fn reply(&self, request: &Request, answer: Answer) -> Result<Reply, ModelError> {

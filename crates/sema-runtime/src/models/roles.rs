@@ -48,10 +48,7 @@ impl Role {
             Role::Judge => ("judge", world.settings.judge.as_deref().unwrap_or(DEFAULT_JUDGE)),
             Role::Embedder => ("embedder", world.settings.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER)),
         };
-        let is_local = !name.contains(':') || world.settings.root.join(name).is_dir();
-        let swap = format!("{setting}={}{name}", if is_local { "local:" } else { "" }).parse::<Swap>();
-        let invalid = |why| Stop::fault(format!("`{setting}` in sema.toml names no model: {why}"));
-        Ok(swap.map_err(invalid)?.apply(Spec::default()))
+        Ok(Swap::configured(setting, name, &world.settings.root).map_err(Stop::fault)?.apply(Spec::default()))
     }
 
     fn cast(self, members: &[Member], root: &Path) -> Rc<Route> {

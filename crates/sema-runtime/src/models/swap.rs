@@ -1,6 +1,7 @@
 //! `--model NAME=provider:model`.
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use super::spec::Spec;
@@ -12,14 +13,21 @@ const PROVIDERS: [&str; 5] = ["local", "openai", "anthropic", "gemini", "ollama"
 pub struct Swap {
     /// A `model` declaration, or [`Swap::DEFAULT`].
     pub name: String,
-    provider: String,
-    model: String,
-    base_url: Option<String>,
+    pub provider: String,
+    pub model: String,
+    pub base_url: Option<String>,
 }
 
 impl Swap {
     /// Names the `local()` that is asked where a program gives no `by`.
     pub const DEFAULT: &str = "default";
+
+    /// The model that `judge` or `embedder` names in sema.toml: a hub name, a folder or `provider:model`.
+    pub fn configured(setting: &str, name: &str, root: &Path) -> Result<Swap, String> {
+        let is_local = !name.contains(':') || root.join(name).is_dir();
+        let swap = format!("{setting}={}{name}", if is_local { "local:" } else { "" }).parse();
+        swap.map_err(|why| format!("`{setting}` in sema.toml names no model: {why}"))
+    }
 
     pub(super) fn applies_to(&self, spec: &Spec) -> bool {
         let is_default = spec.names.is_empty() && spec.provider == "local";
