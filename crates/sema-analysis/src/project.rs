@@ -12,6 +12,13 @@ pub fn missing_imports(db: &dyn Db, file: File) -> Vec<EcoString> {
     names.filter(|name| !name.starts_with("std.") && File::of_module(db, name).is_none()).cloned().collect()
 }
 
+/// Parses files on all cores, if there is enough text to gain by it. The trees wait in the database.
+pub fn parse_ahead(db: &dyn Db, files: &[File]) {
+    if files.iter().map(|file| file.text(db).len()).sum::<usize>() >= PARALLEL_BYTES {
+        parallel::map(db, files, |db, &file| file_items(db, file).len());
+    }
+}
+
 /// The user's files that `roots` reach by imports, themselves included; each after those that it imports.
 pub fn project_files(db: &dyn Db, roots: &[File]) -> Vec<File> {
     let mut walk = ImportWalk::default();
@@ -73,6 +80,8 @@ pub(crate) fn sort_reports(files: &[File], reports: &mut Vec<Report>) {
     reports.sort_by_key(|report| (places.get(&report.file).copied(), report.diagnostic.span.start));
     reports.dedup();
 }
+
+const PARALLEL_BYTES: usize = 32 << 10;
 
 /// Enough to be worth handing to another thread.
 const ITEMS_PER_TASK: usize = 64;

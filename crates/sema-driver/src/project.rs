@@ -57,6 +57,7 @@ impl Project {
     fn load_with_imports(&mut self, paths: &[PathBuf]) -> Result<Vec<File>, ProjectError> {
         let roots = paths.iter().map(|path| self.load(&self.layout.module_of(path), path));
         let roots: Vec<File> = roots.collect::<Result<_, _>>()?;
+        sema_analysis::parse_ahead(&self.db, &roots);
         let mut unvisited = roots.clone();
         while let Some(file) = unvisited.pop() {
             for module in sema_analysis::missing_imports(&self.db, file) {

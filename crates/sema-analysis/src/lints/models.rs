@@ -5,28 +5,34 @@ use sema_schema::{Fitting, Provider};
 use super::Context;
 use crate::describe::constants::definition;
 use crate::describe::models::{PreludeCall, argument};
-use crate::describe::{Reader, is_simulate};
+use crate::describe::{Describer, Reader, is_simulate};
 use crate::tree::{Expr, ExprKind};
-use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty, body, defs, with_stack};
+use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty, body, defs, parallel, with_stack};
+
+/// Enough to be worth handing to another thread.
+const TARGETS_PER_THREAD: usize = 128;
 
 pub(super) fn misfits(context: &mut Context) -> Vec<Problem> {
-    let (db, mut fitting) = (context.db, Fitting::default());
-    let mut problems = Vec::new();
-    for (ty, model, loc) in askings(context) {
-        for provider in strict_providers(db, model, &mut 0) {
-            let target = context.describer.ty(&ty);
-            let Some(why) = fitting.misfit(context.describer.types(), target, provider) else { continue };
-            let mode = if provider == Provider::Compatible { Provider::OpenAi } else { provider }.name();
+    let db = context.db;
+    let asked = askings(context).into_iter().flat_map(|(ty, model, loc)| {
+        strict_providers(db, model, &mut 0).into_iter().map(move |provider| (ty.clone(), provider, loc))
+    });
+    parallel::in_shares(db, &Vec::from_iter(asked), TARGETS_PER_THREAD, |db, share| {
+        let (mut describer, mut fitting) = (Describer::new(db), Fitting::default());
+        let warning = |(ty, provider, loc): &(Ty, Provider, Loc)| {
+            let target = describer.ty(ty);
+            let why = fitting.misfit(describer.types(), target, *provider)?;
+            let mode = if *provider == Provider::Compatible { Provider::OpenAi } else { *provider }.name();
             let message =
                 format!("`{}` does not fit the structured-output mode of `{mode}`: {why}", ty.show(db));
-            problems.push(
-                Problem::warning("schema-mode-misfit", loc, message)
+            Some(
+                Problem::warning("schema-mode-misfit", *loc, message)
                     .with_note("the call falls back to `json_only`: the schema is in the prompt, and the answer is checked as ever")
                     .with_remedy("simplify the type, or give the model `schema=json_only` to say that this is meant"),
-            );
-        }
-    }
-    problems
+            )
+        };
+        share.iter().filter_map(warning).collect()
+    })
 }
 
 /// Each target with the expression of a model that is asked for it.
