@@ -3,11 +3,10 @@
 import shutil
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-from harness import SEMA, Command, agree, best, output, row
+from harness import SEMA, Command, agree, cpu_time, output, row
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = ["calls", "floats", "lists", "dicts", "strings", "structs"]
@@ -15,10 +14,9 @@ SIZES = [50, 500]
 
 
 def side_by_side(work: str, ours: Command, theirs: Command, folder: Path, repeats: int) -> tuple[float, float]:
-    """Whole processes are timed in turns, so that a busy moment of the machine slows both."""
-    run_ours, run_theirs = partial(output, ours, folder), partial(output, theirs, folder)
-    agree(work, run_ours(), run_theirs())
-    times = [(best(run_ours, 1), best(run_theirs, 1)) for _ in range(repeats)]
+    """The least CPU time of each whole process. They run in turns, so that a busy moment slows both."""
+    agree(work, output(ours, folder), output(theirs, folder))
+    times = [(cpu_time(ours, folder), cpu_time(theirs, folder)) for _ in range(repeats)]
     return min(pair[0] for pair in times), min(pair[1] for pair in times)
 
 
@@ -39,10 +37,10 @@ def main() -> None:
         folder = shutil.copytree(HERE, Path(scratch, "interpreter"))
         for size in SIZES:
             compare_with_lua(lua, size, folder)
-        # Outside the virtual environment, whose packages would slow Python's start.
-        python: Command = [Path(sys.executable).resolve(), "-c", "print(1)"]
+        # Python starts without its site packages, which on some machines take most of its time.
+        python: Command = [Path(sys.executable).resolve(), "-S", "-c", "print(1)"]
         ours, theirs = side_by_side("one line", [SEMA, "run", "one_line.sema"], python, folder, repeats=50)
-        row("one line", ours, "`python3 -c 'print(1)'`", theirs, target=2)
+        row("one line", ours, "`python3 -S -c 'print(1)'`", theirs, target=2)
 
 
 if __name__ == "__main__":

@@ -10,21 +10,21 @@ from statistics import geometric_mean
 from harness import SEMA, Command, agree, output, row
 
 HERE = Path(__file__).resolve().parent
-SMALL, LARGE = 10_000, 100_000
+SMALL, LARGE = 2_000, 20_000
 
 # Each prints its best time and, at the small size, its result.
 SEMA_CASE = """
     best = 1e9
-    for attempt in range(5):
+    for attempt in range(20):
         start = monotonic()
         result{index} = {expression}
         best = min(best, (monotonic() - start).total_seconds())
-        if attempt == 4:
+        if attempt == 19:
             print(best, serialize(result{index}) if n == {small} else "null")
 """
 PEER_CASE = """
     best = 1e9
-    for attempt in range(5):
+    for attempt in range(20):
         result = None
         start = time.perf_counter()
         result = {expression}
