@@ -41,6 +41,21 @@ def cpu_time(command: Command, cwd: Path | None = None) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def least_cpu(work: Callable[[], object], repeats: int = 5) -> float:
+    """The least of several CPU times, in seconds, of this process and of those that the work waits for."""
+
+    def spent() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    times = []
+    for _ in range(repeats):
+        start = spent()
+        work()
+        times.append(spent() - start)
+    return min(times)
+
+
 def agree(work: str, ours: object, theirs: object) -> None:
     """Stops the run unless both sides did the same work."""
     if ours != theirs:

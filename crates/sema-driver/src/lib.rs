@@ -12,6 +12,7 @@ mod import;
 mod layout;
 mod parser;
 mod project;
+mod python;
 mod text_value;
 
 pub use app::{App, Function, Returned};
@@ -24,6 +25,7 @@ pub use import::{Imported, import_schema};
 pub use layout::{CONFIG_FILE, Layout, read_source};
 pub use parser::{Parser, ParserError, Rejection};
 pub use project::Project;
+pub use python::{Surface, is_failure, python_name};
 pub use sema_analysis::Report;
 pub use sema_codegen::Roots;
 pub use text_value::from_text;

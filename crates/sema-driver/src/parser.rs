@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use sema_analysis::Report;
 use sema_runtime::{CallOptions, Runtime, World};
-use sema_schema::{Type, TypeId, Types, Verdict};
+use sema_schema::{Clause, Type, TypeId, Types, Verdict};
 use sema_value::{Json, Value};
 use sema_vm::Vm;
 use sema_wire::{Decoded, Failure, Options};
 
-use crate::{App, Project, Returned, Roots, read_source};
+use crate::{App, Project, Returned, Roots};
 
 const TARGET: &str = "TypeGivenToParse";
 const JUDGE: &str = "judge_type_given_to_parse";
@@ -46,33 +46,27 @@ impl Project {
         let errors = |project: &Project| {
             project.check().into_iter().filter(|it| it.diagnostic.is_error()).collect::<Vec<_>>()
         };
-        let (path, module) = (self.layout.entry.clone(), self.layout.module_of(&self.layout.entry));
-        let source = read_source(&path).map_err(|error| ParserError::Type(error.to_string()))?;
         let written = spelling.replace(['\n', '\r', '#'], "?");
-        let mut text = format!("{source}\ntype {TARGET} = {written}\n");
-        if !sema_analysis::items::file_items(&self.db, self.roots[0])
-            .iter()
-            .any(|item| NEEDED.contains(&item.name(&self.db).as_str()))
-        {
-            text += &format!(
-                "def {JUDGE}(value: JsonValue) -> Result[{written}, DecodeError]: return parse[{written}](value)\n"
-            );
-        }
-        let file = self.db.set_file(&module, &path.to_string_lossy(), text);
+        let judge = judge_source(self, JUDGE, &written).unwrap_or_default();
+        let source = self.append_to_entry(&format!("type {TARGET} = {written}\n{judge}"));
         if let Some(Report { diagnostic, .. }) = errors(self).first() {
-            self.db.set_file(&module, &path.to_string_lossy(), source);
+            self.set_entry(source);
             let remedy = diagnostic.remedy.as_ref().map_or(String::new(), |remedy| format!("; {remedy}"));
             let own = errors(self);
             let message = format!("cannot parse as `{spelling}`: {}{remedy}", diagnostic.message);
             return Err(if own.is_empty() { ParserError::Type(message) } else { ParserError::Program(own) });
         }
         let compile = |exports| {
-            self.compile(file, &Roots { types: true, exports, ..Roots::default() })
+            self.compile(self.roots[0], &Roots { types: true, exports, ..Roots::default() })
                 .map_err(ParserError::Program)
         };
         let mut app = compile(false)?;
-        let is_judged = |(_, ty): (_, &Type)| matches!(ty, Type::Struct(it) if it.clauses.iter().any(|clause| matches!(clause.verdict, Verdict::Judged(_))));
-        if app.types().iter().any(is_judged) {
+        if app
+            .program
+            .named_types
+            .iter()
+            .any(|(name, ty)| name == TARGET && holds_judged_clause(app.types(), *ty))
+        {
             app = compile(true)?;
         }
         let named = app.program.named_types.iter().find(|(name, _)| name == TARGET);
@@ -80,6 +74,37 @@ impl Project {
         let vm = Vm::new(Arc::clone(&app.program), Default::default());
         Ok(Parser { ty, vm, app, runtime: OnceCell::new() })
     }
+}
+
+impl Project {
+    /// Gives the entry file's text as it was.
+    pub(crate) fn append_to_entry(&mut self, lines: &str) -> String {
+        let source = self.roots[0].text(&self.db).to_string();
+        self.set_entry(format!("{source}\n{lines}"));
+        source
+    }
+
+    pub(crate) fn set_entry(&mut self, text: String) {
+        let entry = &self.layout.entry;
+        self.db.set_file(&self.layout.module_of(entry), &entry.to_string_lossy(), text);
+    }
+}
+
+/// A function that runs `parse`, and so the judges, on a `JsonValue`. None if the program shadows what it needs.
+pub(crate) fn judge_source(project: &Project, name: &str, ty: &str) -> Option<String> {
+    let items = sema_analysis::items::file_items(&project.db, project.roots[0]);
+    let is_shadowed = items
+        .iter()
+        .any(|item| item.parent(&project.db).is_none() && NEEDED.contains(&item.name(&project.db).as_str()));
+    (!is_shadowed).then(|| {
+        format!("def {name}(value: JsonValue) -> Result[{ty}, DecodeError]: return parse[{ty}](value)\n")
+    })
+}
+
+pub(crate) fn holds_judged_clause(types: &Types, ty: TypeId) -> bool {
+    let is_judged = |clause: &Clause| matches!(clause.verdict, Verdict::Judged(_));
+    let held = crate::python::reachable(types, vec![ty]);
+    held.iter().any(|ty| matches!(&types[*ty], Type::Struct(record) if record.clauses.iter().any(is_judged)))
 }
 
 impl Parser {

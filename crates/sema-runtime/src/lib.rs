@@ -31,6 +31,7 @@ pub use runtime::{CallOptions, Runtime};
 pub use settings::{JournalMode, Settings, SetupError};
 pub use stop::Stop;
 pub use store::Store;
+pub use task::files::{image_type, pdf_type};
 pub use usage::{Totals, Usage};
 pub use world::{Accepted, World};
 

@@ -27,7 +27,7 @@ pub use path::{Path, Place, Segment};
 pub use report::{printable, report, report_from_line};
 pub use scalar::{parse_date, parse_date_time, parse_decimal, parse_duration};
 pub use sema_schema::ABI_VERSION;
-pub use write::{flatten, serialize, to_json, write_float, write_json};
+pub use write::{flatten, serialize, to_json, write_decimal, write_float, write_json};
 
 /// The size of the largest document.
 pub const MAX_BYTES: usize = 256 << 20;

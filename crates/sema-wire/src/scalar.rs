@@ -172,6 +172,24 @@ pub(crate) fn parse_float(text: &str, single: bool) -> Option<f64> {
 /// Reads `-12.50` or `1e3`, keeping every digit. `Err` says what was expected.
 #[inline]
 pub fn parse_decimal(text: &str) -> Result<Decimal, String> {
+    short_decimal(text.as_bytes()).map_or_else(|| any_decimal(text), Ok)
+}
+
+/// An amount as most are written, in one pass.
+#[inline]
+fn short_decimal(bytes: &[u8]) -> Option<Decimal> {
+    let (mut sum, mut scale) = (0u64, 0);
+    for (at, byte) in bytes.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' if at < 19 => sum = sum * 10 + u64::from(byte - b'0'),
+            b'.' if scale == 0 && at > 0 && at + 1 < bytes.len() => scale = bytes.len() - at - 1,
+            _ => return None,
+        }
+    }
+    (!bytes.is_empty()).then(|| Decimal::from_parts(sum as u32, (sum >> 32) as u32, 0, false, scale as u32))
+}
+
+fn any_decimal(text: &str) -> Result<Decimal, String> {
     let numeral = Numeral::read(text).ok_or("a decimal number such as \"12.50\"")?;
     let exact = || {
         Decimal::try_from_i128_with_scale(numeral.mantissa(0)?, numeral.scale.max(0).try_into().ok()?).ok()

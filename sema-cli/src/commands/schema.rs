@@ -11,7 +11,7 @@ use crate::exit::{Exit, Outcome, counted, note, output};
 use crate::load;
 
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("mode").args(["grammar", "provider", "out", "diff", "import", "openapi"])))]
+#[command(group(ArgGroup::new("mode").args(["grammar", "provider", "out", "diff", "import", "openapi", "python"])))]
 pub struct Args {
     /// A file, or a folder for every file in it
     #[arg(default_value = ".")]
@@ -37,6 +37,9 @@ pub struct Args {
     /// Print Sema source for a JSON Schema, such as Pydantic or Zod write
     #[arg(long, value_name = "FILE", conflicts_with_all = ["path", "ty"])]
     import: Option<PathBuf>,
+    /// Print type stubs for what `sema.load` gives in Python
+    #[arg(long, conflicts_with = "ty")]
+    python: bool,
 }
 
 fn providers() -> impl TypedValueParser<Value = Provider> {
@@ -51,6 +54,11 @@ pub fn run(args: Args) -> Outcome {
     }
     if args.openapi {
         return print(&load::api(&args.path, &[])?.openapi(false));
+    }
+    if args.python {
+        let mut project = load::checked(&args.path)?;
+        let surface = project.python_surface().map_err(|reports| load::refuse(&project, &reports))?;
+        return output(surface.stubs().trim_end());
     }
     let project = load::passing(Project::whole(&args.path)?)?;
     let named =

@@ -92,7 +92,7 @@ fn append(path: &str, text: &str) -> io::Result<()> {
 }
 
 /// By content, since providers refuse an image whose stated type is wrong.
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
+pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
@@ -103,6 +103,6 @@ fn image_type(bytes: &[u8]) -> Option<&'static str> {
 }
 
 /// The format lets its mark stand anywhere in the first kilobyte.
-fn pdf_type(bytes: &[u8]) -> Option<&'static str> {
+pub fn pdf_type(bytes: &[u8]) -> Option<&'static str> {
     memchr::memmem::find(&bytes[..bytes.len().min(1024)], b"%PDF-").map(|_| "application/pdf")
 }

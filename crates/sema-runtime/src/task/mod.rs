@@ -8,7 +8,7 @@ mod ask;
 mod blocks;
 mod embed;
 mod events;
-mod files;
+pub(crate) mod files;
 mod host;
 mod inputs;
 mod judge;

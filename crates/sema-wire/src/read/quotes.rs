@@ -41,6 +41,7 @@ impl<'t> Reader<'t, '_> {
         let (mut inside, mut from) = (Inside::default(), start);
         loop {
             let (at, width) = quote.next_closer(self.text, from).ok_or_else(|| self.unclosed())?;
+            // A bracket that is quoted by itself opens and closes nothing.
             if inside.open == 0 || at - from > 1 {
                 inside.count_brackets(&self.text[from..at]);
             }

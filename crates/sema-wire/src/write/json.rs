@@ -142,8 +142,8 @@ pub(crate) fn key_text(types: &Types, ty: TypeId, key: &Value) -> Result<Str, St
     })
 }
 
-/// Several times as fast as the type's own `Display`.
-fn write_decimal(number: Decimal, out: &mut String) {
+/// Appends the digits, several times as fast as the type's own `Display`.
+pub fn write_decimal(number: Decimal, out: &mut String) {
     let (mantissa, scale) = (number.mantissa(), number.scale() as usize);
     let mut buffer = itoa::Buffer::new();
     let digits = match u64::try_from(mantissa.unsigned_abs()) {

@@ -10,7 +10,7 @@ use sema_value::{Json, Value};
 
 pub use flatten::flatten;
 pub(crate) use json::key_text;
-pub use json::{to_json, write_float, write_json};
+pub use json::{to_json, write_decimal, write_float, write_json};
 pub(crate) use toml::is_table;
 
 use crate::Format;

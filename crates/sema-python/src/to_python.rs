@@ -1,0 +1,145 @@
+//! Sema values as Python objects.
+
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyTypeError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyInt, PyList, PySet, PyString, PyTuple, PyType};
+use sema_schema::{Field, Type, TypeId, Types};
+use sema_value::{Json, Value, deeper};
+
+pub type Object<'py> = PyResult<Bound<'py, PyAny>>;
+
+/// A float keeps this many digits of any number.
+const FLOAT_DIGITS: usize = 17;
+
+macro_rules! imported {
+    ($py:expr, $module:literal, $name:literal) => {{
+        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        CLASS.import($py, $module, $name)?
+    }};
+}
+
+pub struct Converter<'a, 'py> {
+    pub types: &'a Types,
+    /// By type: for a struct its class and field names, and for an enum one entry a variant, which is either such a
+    /// pair or the member. Python owns this table, so that its collector can see the classes.
+    pub shapes: &'a Bound<'py, PyList>,
+}
+
+impl<'py> Converter<'_, 'py> {
+    pub fn value(&self, ty: TypeId, value: &Value) -> Object<'py> {
+        let py = self.shapes.py();
+        match value {
+            Value::Unit | Value::Nothing(_) => Ok(py.None().into_bound(py)),
+            Value::Str(text) => Ok(PyString::new(py, text).into_any()),
+            Value::Bool(flag) => flag.into_bound_py_any(py),
+            Value::Int(number) => number.into_bound_py_any(py),
+            Value::UInt(number) => number.into_bound_py_any(py),
+            Value::Float(number) => number.into_bound_py_any(py),
+            Value::Decimal(number) => {
+                let mut digits = String::with_capacity(32);
+                sema_wire::write_decimal(*number, &mut digits);
+                decimal(py, &digits)
+            }
+            Value::Date(date) => {
+                imported!(py, "datetime", "date").call1((date.year(), date.month(), date.day()))
+            }
+            Value::DateTime(moment) => imported!(py, "datetime", "datetime")
+                .call_method1(intern!(py, "fromisoformat"), (moment.to_string(),)),
+            Value::Duration(span) => {
+                imported!(py, "datetime", "timedelta").call1((0, span.as_secs(), span.subsec_micros()))
+            }
+            Value::Json(tree) => json(py, tree),
+            _ => deeper(|| self.container(ty, value)),
+        }
+    }
+
+    fn container(&self, ty: TypeId, value: &Value) -> Object<'py> {
+        let py = self.shapes.py();
+        let shape = || self.shapes.get_item(ty.0 as usize);
+        let each = |ty: TypeId, items: &mut dyn Iterator<Item = &Value>| {
+            items.map(|item| self.value(ty, item)).collect::<PyResult<Vec<_>>>()
+        };
+        match (&self.types[ty], value) {
+            (Type::Alias(alias), _) => self.container(alias.base, value),
+            (Type::Option(inner), _) => self.container(*inner, value),
+            (Type::Struct(record), Value::Record(values)) => self.instance(&shape()?, &record.fields, values),
+            (Type::Enum(_), Value::Tag(tag)) => shape()?.cast::<PyTuple>()?.get_item(*tag as usize),
+            (Type::Enum(choice), Value::Variant(tag, values)) => {
+                self.instance(&shape()?.get_item(tag)?, &choice.variants[*tag as usize].fields, values)
+            }
+            (Type::List(item), Value::List(items)) => {
+                Ok(PyList::new(py, each(*item, &mut items.iter())?)?.into_any())
+            }
+            (Type::Set(member), Value::Set(members)) => {
+                Ok(PySet::new(py, each(*member, &mut members.iter())?)?.into_any())
+            }
+            (Type::Tuple(types), Value::Record(items)) => {
+                let items = types.iter().zip(items.iter()).map(|(ty, item)| self.value(*ty, item));
+                Ok(PyTuple::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_any())
+            }
+            (Type::Dict(key_type, value_type), Value::Dict(entries)) => {
+                let dict = PyDict::new(py);
+                for (key, value) in entries.iter() {
+                    dict.set_item(self.value(*key_type, key)?, self.value(*value_type, value)?)?;
+                }
+                Ok(dict.into_any())
+            }
+            _ => Err(PyTypeError::new_err(format!("a `{}` has no Python form", self.types.name(ty)))),
+        }
+    }
+
+    /// Fills the instance's dictionary itself: its constructor would check the values again.
+    fn instance(&self, shape: &Bound<'py, PyAny>, fields: &[Field], values: &[Value]) -> Object<'py> {
+        static NEW: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let (py, shape) = (shape.py(), shape.cast::<PyTuple>()?);
+        let new = NEW.get_or_try_init(py, || py.get_type::<PyAny>().getattr("__new__").map(Bound::unbind))?;
+        let instance = new.bind(py).call1((shape.get_borrowed_item(0)?,))?;
+        let attributes = instance.getattr(intern!(py, "__dict__"))?.cast_into::<PyDict>()?;
+        let names = shape.get_borrowed_item(1)?;
+        for ((name, field), value) in names.cast::<PyTuple>()?.iter_borrowed().zip(fields).zip(values) {
+            attributes.set_item(name, self.value(field.ty, value)?)?;
+        }
+        Ok(instance)
+    }
+}
+
+fn decimal<'py>(py: Python<'py>, text: &str) -> Object<'py> {
+    imported!(py, "decimal", "Decimal").call1((text,))
+}
+
+/// As `json.loads` gives it, except that a number that no float can hold is a `Decimal`.
+pub fn json<'py>(py: Python<'py>, tree: &Json) -> Object<'py> {
+    match tree {
+        Json::Null => Ok(py.None().into_bound(py)),
+        Json::Bool(flag) => flag.into_bound_py_any(py),
+        Json::String(text) => text.as_str().into_bound_py_any(py),
+        Json::Number(text) if !text.contains(['.', 'e', 'E']) => match text.parse::<i64>() {
+            Ok(number) => number.into_bound_py_any(py),
+            Err(_) => py.get_type::<PyInt>().call1((text.as_str(),)),
+        },
+        Json::Number(text) => {
+            let digits = text.split(['e', 'E']).next().unwrap_or_default().trim_matches(['-', '0', '.']);
+            let count = digits.bytes().filter(u8::is_ascii_digit).count();
+            match text.parse::<f64>() {
+                Ok(number) if count == 0 || count <= FLOAT_DIGITS && number.is_normal() => {
+                    number.into_bound_py_any(py)
+                }
+                _ => decimal(py, text),
+            }
+        }
+        Json::Array(items) => deeper(|| {
+            Ok(PyList::new(py, items.iter().map(|item| json(py, item)).collect::<PyResult<Vec<_>>>()?)?
+                .into_any())
+        }),
+        Json::Object(members) => deeper(|| {
+            let dict = PyDict::new(py);
+            for (key, value) in members.iter() {
+                dict.set_item(key.as_str(), json(py, value)?)?;
+            }
+            Ok(dict.into_any())
+        }),
+    }
+}
