@@ -95,7 +95,9 @@ impl Stubs<'_> {
     }
 
     fn choice(&mut self, name: &str, choice: &Enum) {
-        _ = writeln!(self.out, "\nclass {name}(_sema.Enum):");
+        let has_members = choice.variants.iter().any(|variant| variant.fields.is_empty());
+        let allowed = if has_members { "" } else { "  # type: ignore[misc, unused-ignore]" };
+        _ = writeln!(self.out, "\nclass {name}(_sema.Enum):{allowed}");
         self.doc("", choice.sem.as_deref());
         let (plain, with_payload): (Vec<_>, Vec<_>) =
             choice.variants.iter().partition(|variant| variant.fields.is_empty());
