@@ -17,6 +17,9 @@ impl Exit {
     /// Exit code 1, for a finding that the command has printed itself.
     pub const FINDING: Exit = Exit { code: 1, message: None };
 
+    /// Exit code 130, which shells expect after Ctrl-C.
+    pub const INTERRUPTED: Exit = Exit { code: 130, message: None };
+
     /// Exit code 1: the call was right, and the work failed.
     pub fn failed(message: impl Display) -> Exit {
         Exit { code: 1, message: Some(message.to_string()) }

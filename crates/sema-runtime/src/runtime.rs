@@ -9,6 +9,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use sema_bytecode::FunctionId;
+use sema_ladder::FailureKind;
 use sema_value::Value;
 use sema_vm::Vm;
 
@@ -38,6 +39,13 @@ pub struct CallOptions {
     pub time_limit: Option<Duration>,
     /// Takes this call's output in place of the run's console.
     pub console: Option<Arc<dyn Console>>,
+}
+
+/// How a call ended.
+pub struct Ended {
+    pub result: Result<Value, Stop>,
+    /// The last of its model calls that failed, with that one's report. `?` and `unwrap` keep only the report.
+    pub last_failure: Option<(FailureKind, String)>,
 }
 
 impl Runtime {
@@ -77,10 +85,24 @@ impl Runtime {
         args: Vec<Value>,
         options: CallOptions,
     ) -> Result<Value, Stop> {
-        let host = HostCall::new(self.world(), options.console);
+        self.call_as(self.world().next_call(), function, args, options).await.result
+    }
+
+    /// As [`Runtime::call`], for a host that numbers all its calls itself. The number is the task in the journal.
+    pub async fn call_as(
+        &self,
+        number: u64,
+        function: FunctionId,
+        args: Vec<Value>,
+        options: CallOptions,
+    ) -> Ended {
+        let host = HostCall::new(self.world(), number, options.console);
         let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let work = self.attend(&host, function, args);
-        until(deadline, work).await.unwrap_or(Err(Stop::TimedOut(options.time_limit.unwrap_or_default())))
+        let result = until(deadline, work)
+            .await
+            .unwrap_or(Err(Stop::TimedOut(options.time_limit.unwrap_or_default())));
+        Ended { result, last_failure: host.last_failure.take() }
     }
 
     /// Calls a function as far as its first request to a model, and gives that request unsent.

@@ -12,7 +12,7 @@ use crate::{Answers, Console, Standard, Swap};
 pub struct Settings {
     /// The project's root, which holds `.sema/` and `recordings/`.
     pub root: PathBuf,
-    /// What started the run, such as `run` or `batch`. Only a `run` can be replayed.
+    /// What started the run, such as `run` or `batch`. A journal is replayed by the same command.
     pub command: String,
     /// What `std.env.args` gives.
     pub args: Vec<String>,
@@ -22,6 +22,8 @@ pub struct Settings {
     /// A journal to follow, with no model, network or file write. It supplies `strict`, and also `args` and
     /// `swaps` where those are empty.
     pub replay: Option<PathBuf>,
+    /// The one call of that journal to follow, by its number.
+    pub replay_call: Option<u64>,
     /// Whether a failed decode or model call is a fault.
     pub strict: bool,
     pub console: Arc<dyn Console>,
@@ -47,8 +49,8 @@ pub enum SetupError {
     Journal(#[from] OpenError),
     #[error("{} cannot be replayed: it was written with `journal = \"digest\"`, which keeps no answers", .0.display())]
     Digest(PathBuf),
-    #[error("{path} cannot be replayed: it is the journal of `sema {1}`, not of `sema run`", path = .0.display())]
-    NotARun(PathBuf, String),
+    #[error("{path} cannot be replayed by this command: it is the journal of `sema {1}`", path = .0.display())]
+    OtherCommand(PathBuf, String),
     #[error("there is no cache to read, because the project sets `journal = \"digest\"`")]
     NoCache,
     #[error("{0}")]
@@ -66,6 +68,7 @@ impl Settings {
             answers: Answers::default(),
             journal: JournalMode::default(),
             replay: None,
+            replay_call: None,
             strict: std::env::var("SEMA_STRICT").is_ok_and(|value| matches!(value.trim(), "1" | "true")),
             console: Arc::new(Standard::default()),
             judge: None,

@@ -50,6 +50,11 @@ impl Store {
         Ok(paths)
     }
 
+    /// Writes text that came from the store to a file elsewhere, which is made as private as the store is.
+    pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
+        private_file().create(true).truncate(true).open(path)?.write_all(text.as_bytes())
+    }
+
     /// Deletes a folder inside the store. Gives how many bytes it held, if it was there.
     pub fn remove(&self, part: &str) -> io::Result<Option<u64>> {
         let path = self.folder.join(part);

@@ -33,7 +33,7 @@ pub struct World {
     pub(crate) started: Instant,
     pub(crate) totals: Mutex<Totals>,
     /// How many calls the host has made.
-    pub(crate) calls: AtomicU64,
+    calls: AtomicU64,
     /// Whether a replay has met its difference, after which nothing more is compared.
     pub(crate) has_differed: AtomicBool,
     accepted: Mutex<Vec<Accepted>>,
@@ -92,6 +92,10 @@ impl World {
     /// The command-line arguments, which in a replay may be the recorded run's.
     pub fn args(&self) -> &[String] {
         &self.settings.args
+    }
+
+    pub(crate) fn next_call(&self) -> u64 {
+        self.calls.fetch_add(1, Ordering::Relaxed) + 1
     }
 
     pub fn totals(&self) -> Totals {
@@ -185,7 +189,7 @@ fn replaying(path: &Path, settings: &mut Settings) -> Result<Journal, SetupError
         return Err(SetupError::Digest(path.into()));
     }
     if header.command != settings.command {
-        return Err(SetupError::NotARun(path.into(), header.command.clone()));
+        return Err(SetupError::OtherCommand(path.into(), header.command.clone()));
     }
     if settings.args.is_empty() {
         settings.args = header.args.clone();
@@ -195,5 +199,5 @@ fn replaying(path: &Path, settings: &mut Settings) -> Result<Journal, SetupError
         settings.swaps = swaps.collect::<Result<_, _>>().map_err(SetupError::Swap)?;
     }
     settings.strict = header.strict;
-    Ok(Journal::replaying(reader, settings.console.clone()))
+    Ok(Journal::replaying(reader, settings.replay_call, settings.console.clone()))
 }

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod calibrate;
+mod batch;
 mod check;
 mod clean;
 mod completions;
@@ -8,6 +9,7 @@ mod doctor;
 mod explain;
 mod fmt;
 mod init;
+mod journal;
 mod parse;
 mod prompt;
 mod run;
@@ -24,6 +26,10 @@ pub enum Command {
     Run(run::Args),
     /// Find weak contracts, costly repairs, and what this machine lacks to run the project
     Doctor(doctor::Args),
+    /// Call a function for each row of a JSON Lines or CSV file. The same command resumes
+    Batch(batch::Args),
+    /// Show a run: each call, round, defect and patch
+    Journal(journal::Args),
     /// Print the first request of a `simulate def`, and send nothing
     Prompt(prompt::Args),
     /// Set a judged clause's threshold from labelled examples
@@ -52,6 +58,8 @@ impl Command {
             Command::Check(args) => check::run(args),
             Command::Run(args) => run::run(args),
             Command::Doctor(args) => doctor::run(args),
+            Command::Batch(args) => batch::run(args),
+            Command::Journal(args) => journal::run(args),
             Command::Prompt(args) => prompt::run(args),
             Command::Calibrate(args) => calibrate::run(args),
             Command::Clean(args) => clean::run(args),

@@ -1,4 +1,4 @@
-//! `sema run --replay`, `sema prompt` and `sema clean`.
+//! `sema run --replay`, `sema journal`, `sema prompt` and `sema clean`.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -78,4 +78,48 @@ fn clean_deletes_what_is_asked_for_and_keeps_recordings() {
     assert_eq!(present(), [true, false, true]);
     scratch.sema(&["clean"]).exits(0);
     assert_eq!(present(), [false, false, true]);
+}
+
+const REPAIRS: &str = r#"
+model clerk = scripted([
+    'Here: {"name": "<script>alert(1)</script>", "lines": [{"qty": 1}, {"qty": 50}], "colour": "\\u001b[31m"}',
+    '{"lines[1].qty": 40, "colour": null}',
+    '{"lines[1].qty": 4}',
+    FailureKind.Refused,
+])
+
+struct Line:
+    qty: int where qty < 10
+
+struct Order:
+    name: str
+    lines: list[Line]
+
+simulate def read(text: str) -> Order by clerk:
+    sem "Read the order"
+
+print([outcome.is_ok() for outcome in parallel_map(["one", "</pre><img src=x>"], read)])
+"#;
+
+#[test]
+fn a_journal_shows_each_round_with_its_defects_and_its_patch() {
+    let scratch = Scratch::new(&[("main.sema", REPAIRS)]);
+    scratch.sema(&["journal"]).exits(1);
+    scratch.sema(&["run"]).exits(0);
+    let varying = regex::Regex::new(r"started .*|\d+ ms").unwrap();
+    insta::assert_snapshot!(varying.replace_all(&scratch.sema(&["journal"]).exits(0).stdout, "…"));
+    for (filter, shown) in [(&["--failed"][..], "[1.1]"), (&["--task", "1.0"], "[1.0]")] {
+        let text = scratch.sema(&[&["journal"], filter].concat()).exits(0).stdout;
+        assert!(text.contains(shown) && text.matches("\n[").count() == 1, "{text}");
+    }
+}
+
+#[test]
+fn a_page_shows_the_patch_as_a_diff_and_text_as_text() {
+    let scratch = Scratch::new(&[("main.sema", REPAIRS)]);
+    scratch.sema(&["run"]).exits(0);
+    scratch.sema(&["journal", "--html", "run.html"]).exits(0);
+    let page = scratch.read("run.html");
+    assert!(page.contains("<del>- lines[1].qty: 40</del><ins>+ lines[1].qty: 4</ins>"), "{page}");
+    assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("<img"));
 }

@@ -217,6 +217,13 @@ pub struct End {
     pub succeeded: bool,
 }
 
+impl Line {
+    /// The number of the host's call that it belongs to.
+    pub fn call(&self) -> &str {
+        self.task.split('.').next().unwrap_or_default()
+    }
+}
+
 impl Default for Reply {
     fn default() -> Reply {
         Reply::Text(String::new())

@@ -63,8 +63,8 @@ impl Journal {
         Journal { is_digest: header.digest, ..journal }
     }
 
-    pub fn replaying(reader: Reader, console: Arc<dyn Console>) -> Journal {
-        Journal::new(Sink::Replay(Box::new(Replay::new(reader, console.clone()))), console)
+    pub fn replaying(reader: Reader, call: Option<u64>, console: Arc<dyn Console>) -> Journal {
+        Journal::new(Sink::Replay(Box::new(Replay::new(reader, call, console.clone()))), console)
     }
 
     fn new(sink: Sink, console: Arc<dyn Console>) -> Journal {
@@ -106,8 +106,8 @@ impl Journal {
 
     pub fn record_schema(&self, task: &str, hash: &str, text: &str) -> Result<(), Difference> {
         {
-            let schemas = &mut lock(&self.state).schemas;
-            if schemas.contains(hash) {
+            let State { sink, schemas, .. } = &mut *lock(&self.state);
+            if schemas.contains(hash) || matches!(sink, Sink::Replay(replay) if replay.is_partial()) {
                 return Ok(());
             }
             if schemas.len() == REMEMBERED_SCHEMAS {

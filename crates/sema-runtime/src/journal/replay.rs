@@ -16,6 +16,8 @@ use crate::{Console, Level};
 pub(super) struct Replay {
     reader: Reader,
     console: Arc<dyn Console>,
+    /// The only call from the host that is followed.
+    call: Option<String>,
     next: Option<Line>,
     /// How many damaged lines stood just before `next`.
     lost: usize,
@@ -31,8 +33,9 @@ pub struct Difference {
 }
 
 impl Replay {
-    pub fn new(reader: Reader, console: Arc<dyn Console>) -> Replay {
-        let mut replay = Replay { reader, console, next: None, lost: 0, waiting: HashMap::new() };
+    pub fn new(reader: Reader, call: Option<u64>, console: Arc<dyn Console>) -> Replay {
+        let call = call.map(|number| number.to_string());
+        let mut replay = Replay { reader, console, call, next: None, lost: 0, waiting: HashMap::new() };
         replay.advance();
         replay
     }
@@ -41,6 +44,7 @@ impl Replay {
         self.lost = 0;
         self.next = loop {
             match self.reader.next().transpose() {
+                Ok(Some(line)) if self.passes_over(&line) => continue,
                 Ok(line) => break line,
                 Err(damage) => self.console.log(Level::Warn, &damage.to_string()),
             }
@@ -49,6 +53,15 @@ impl Replay {
         if let Some(waker) = self.next.as_ref().and_then(|next| self.waiting.remove(&next.task)) {
             waker.wake();
         }
+    }
+
+    /// Whether only one call is followed. Any call may have been the first to use a schema, so none is compared.
+    pub fn is_partial(&self) -> bool {
+        self.call.is_some()
+    }
+
+    fn passes_over(&self, line: &Line) -> bool {
+        self.call.as_ref().is_some_and(|call| line.call() != call || matches!(line.entry, Entry::Schema(_)))
     }
 
     pub fn poll_turn(&mut self, task: &str, waker: &Waker) -> Poll<()> {
@@ -94,6 +107,9 @@ impl Replay {
         let (line, _) = self.reader.current();
         let detail = match &self.next {
             _ if self.lost > 0 => "the run needs an entry that is damaged".into(),
+            None if self.is_partial() => {
+                "the journal has no more of this call, which another run may have made".into()
+            }
             None => "the journal ends here, because the recorded run was interrupted".into(),
             Some(next) => describe(&next.entry),
         };

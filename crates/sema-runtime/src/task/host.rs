@@ -2,10 +2,10 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use sema_ladder::FailureKind;
 use tokio::sync::Notify;
 
 use crate::cache::Key;
@@ -23,6 +23,7 @@ pub(crate) struct HostCall {
     pub routes: Routes,
     /// Present if the call ends at its first request, which is left here.
     pub preview: Option<OnceCell<Preview>>,
+    pub last_failure: Cell<Option<(FailureKind, String)>>,
     repeats: RefCell<HashMap<blake3::Hash, u32>>,
     running_since: Cell<Instant>,
     /// Whether one of the tasks is giving way to other calls.
@@ -31,9 +32,10 @@ pub(crate) struct HostCall {
 }
 
 impl HostCall {
-    pub fn new(world: &World, console: Option<Arc<dyn Console>>) -> HostCall {
+    pub fn new(world: &World, number: u64, console: Option<Arc<dyn Console>>) -> HostCall {
         HostCall {
-            number: world.calls.fetch_add(1, Ordering::Relaxed) + 1,
+            number,
+            last_failure: Cell::new(None),
             console: console.unwrap_or_else(|| world.settings.console.clone()),
             routes: Routes::default(),
             preview: None,
@@ -45,7 +47,7 @@ impl HostCall {
     }
 
     pub fn previewing(world: &World) -> HostCall {
-        HostCall { preview: Some(OnceCell::new()), ..HostCall::new(world, None) }
+        HostCall { preview: Some(OnceCell::new()), ..HostCall::new(world, world.next_call(), None) }
     }
 
     pub fn into_preview(self) -> Option<Preview> {

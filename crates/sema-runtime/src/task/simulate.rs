@@ -169,6 +169,7 @@ impl<'a> Task<'a> {
             let event = Value::record([Value::str(call.site), Value::json((call.args)()), error.clone()]);
             self.emit_prelude("RepairExhausted", &["site", "args", "error"], &event, call.depth).await?;
         }
+        self.host.last_failure.set(Some((failed.kind, report.clone())));
         self.fail(error, &report, || finished.outcome.transcript())
     }
 

@@ -10,30 +10,63 @@ impl Table {
     /// Each row after the header as an object, ready for `parse_json`. A cell that does not look like its
     /// field's type stays a string, which the decoder then reports; an empty one leaves its member out.
     pub fn objects(&self, types: &Types, fields: &[Field]) -> Result<Vec<Json>, String> {
-        let (columns, rows) = self.records()?;
+        let (_, rows) = self.records()?;
+        let mut typed = Typed::new(types, fields, &self.rows[0], self.separator)?;
+        rows.iter().for_each(|row| typed.observe(row));
+        rows.iter().map(|row| typed.object(row)).collect()
+    }
+}
+
+/// A header's columns, matched to fields. It has to observe every row before it reads one, since only the whole
+/// table shows how decimals are marked.
+pub struct Typed<'t> {
+    types: &'t Types,
+    columns: Vec<(usize, Option<&'t Field>, Str)>,
+    separator: u8,
+    seen: Marks,
+}
+
+impl<'t> Typed<'t> {
+    pub fn new(
+        types: &'t Types,
+        fields: &'t [Field],
+        header: &Row,
+        separator: u8,
+    ) -> Result<Typed<'t>, String> {
         let field_named = |name: &str| {
             let exact = fields.iter().find(|field| field.wire_name == name);
             exact.or_else(|| fields.iter().find(|field| loose_eq(&field.wire_name, name)))
         };
-        let columns: Vec<_> = columns.into_iter().map(|(at, name)| (at, field_named(&name), name)).collect();
-        let numbers = columns
-            .iter()
-            .filter(|(_, field, _)| field.is_some_and(|field| is_number(read_as(types, field))));
-        let numbers = numbers.flat_map(|(at, ..)| rows.iter().map(|row| row.cell(*at).trim()));
-        let marks = Marks::of(numbers, self.separator);
-        let object = |row: &Row| {
-            let mut members = Vec::with_capacity(columns.len());
-            for (at, field, name) in &columns {
-                let value = match field {
-                    Some(field) => member(types, field, row.cell(*at), marks)
-                        .map_err(|why| format!("line {}, column {name:?}: {why}", row.line))?,
-                    None => Some(Json::string(row.cell(*at))),
-                };
-                members.extend(value.map(|value| (name.clone(), value)));
+        let columns =
+            header.columns()?.into_iter().map(|(at, name)| (at, field_named(&name), name)).collect();
+        Ok(Typed { types, columns, separator, seen: Marks::default() })
+    }
+
+    /// Each column's name, and its field if it has one.
+    pub fn columns(&self) -> impl Iterator<Item = (&str, Option<&'t Field>)> {
+        self.columns.iter().map(|(_, field, name)| (name.as_str(), *field))
+    }
+
+    pub fn observe(&mut self, row: &Row) {
+        for (at, field, _) in &self.columns {
+            if field.is_some_and(|field| is_number(read_as(self.types, field))) {
+                self.seen.observe(row.cell(*at).trim());
             }
-            Ok(Json::object(members))
-        };
-        rows.iter().map(object).collect()
+        }
+    }
+
+    pub fn object(&self, row: &Row) -> Result<Json, String> {
+        let marks = self.seen.settled(self.separator);
+        let mut members = Vec::with_capacity(self.columns.len());
+        for (at, field, name) in &self.columns {
+            let value = match field {
+                Some(field) => member(self.types, field, row.cell(*at), marks)
+                    .map_err(|why| format!("line {}, column {name:?}: {why}", row.line))?,
+                None => Some(Json::string(row.cell(*at))),
+            };
+            members.extend(value.map(|value| (name.clone(), value)));
+        }
+        Ok(Json::object(members))
     }
 }
 
@@ -85,19 +118,22 @@ fn member(types: &Types, field: &Field, cell: &str, marks: Marks) -> Result<Opti
 }
 
 /// What a table shows of how it marks decimals.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Marks {
     point: bool,
     comma: bool,
 }
 
 impl Marks {
-    fn of<'a>(numbers: impl Iterator<Item = &'a str>, separator: u8) -> Marks {
-        let (mut point, mut comma) = (false, false);
-        for number in numbers.filter(|number| !may_be_grouped(number)) {
-            point |= number.matches('.').count() == 1 && !number.contains(',');
-            comma |= number.matches(',').count() == 1 && !number.contains('.');
+    fn observe(&mut self, number: &str) {
+        if !may_be_grouped(number) {
+            self.point |= number.matches('.').count() == 1 && !number.contains(',');
+            self.comma |= number.matches(',').count() == 1 && !number.contains('.');
         }
+    }
+
+    fn settled(self, separator: u8) -> Marks {
+        let Marks { point, comma } = self;
         // Spreadsheets separate with semicolons where the comma marks decimals.
         Marks { point: !comma && (point || separator != b';'), comma: comma && !point && separator != b',' }
     }

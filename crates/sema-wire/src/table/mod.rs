@@ -1,18 +1,22 @@
 //! CSV as spreadsheets save it. A byte order mark, CRLF, empty rows and empty columns change nothing.
 
 mod cells;
+mod stream;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-pub use cells::cell_text;
+pub use cells::{Typed, cell_text};
 use csv::{Reader, ReaderBuilder, StringRecord, WriterBuilder};
 use sema_value::Str;
+pub use stream::Stream;
 
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 
 /// How many rows the separator is told from.
 const SAMPLE: usize = 50;
+
+pub const EMPTY: &str = "the table is empty, with not even a header";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Table {
@@ -37,48 +41,79 @@ impl Table {
         let text = text.trim_start_matches('\u{feff}');
         let text: Cow<str> =
             if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() };
-        // Excel names the separator in a first line of its own.
-        let (declared, text) = match text.as_bytes() {
-            [b's', b'e', b'p', b'=', mark, b'\n', ..] => (Some(*mark), &text[5..]),
-            _ => (None, &text[..]),
-        };
-        let separator = separator.or(declared).map_or_else(|| find_separator(text), Ok)?;
-        Ok(Table { separator, rows: rows(text, separator).collect::<Result<_, _>>()? })
+        let (separator, text) = separated(&text, separator)?;
+        let rows = rows(text, separator).collect::<Result<_, _>>().map_err(|bad| bad.to_string())?;
+        Ok(Table { separator, rows })
     }
 
     /// The columns that the first row names, and the other rows, each of which is as long as that one.
     pub fn records(&self) -> Result<(Vec<Column>, &[Row]), String> {
-        let (header, rows) = self.rows.split_first().ok_or("the table is empty, with not even a header")?;
-        let names = header.cells.iter().map(|name| Str::from(name.trim()));
-        let columns: Vec<Column> = names.enumerate().filter(|(_, name)| !name.is_empty()).collect();
-        let mut seen = HashSet::new();
-        if let Some((_, name)) = columns.iter().find(|(_, name)| !seen.insert(name)) {
-            return Err(format!("the header on line {} names the column {name:?} twice", header.line));
-        }
-        let needed = columns.last().map_or(0, |(at, _)| at + 1);
-        for row in rows {
-            let is_stray = |at: &usize| is_blank(header.cell(*at)) && !is_blank(row.cell(*at));
-            if let Some(at) = (0..row.cells.len()).find(is_stray) {
-                return Err(format!(
-                    "line {} has a value in column {}, which the header on line {} does not name; name the \
-                     column, quote a cell that holds the separator, or remove any title above the header",
-                    row.line,
-                    at + 1,
-                    header.line
-                ));
-            }
-            if row.cells.len() < needed {
-                let (line, found) = (row.line, row.cells.len());
-                return Err(format!("line {line} has only {found} of the header's {needed} columns"));
-            }
-        }
+        let (header, rows) = self.rows.split_first().ok_or(EMPTY)?;
+        let columns = header.columns()?;
+        rows.iter().try_for_each(|row| row.check(header))?;
         Ok((columns, rows))
     }
+}
+
+/// A row with a quote that is not closed at the end of its cell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Misquoted {
+    pub line: u64,
+    /// Whether it runs on into later lines, so that where the next row starts is not known.
+    pub runs_on: bool,
+}
+
+impl std::fmt::Display for Misquoted {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "a quote in the row on line {} is not closed at the end of its cell", self.line)
+    }
+}
+
+/// The separator, and the text without the first line in which Excel may name it.
+fn separated(text: &str, separator: Option<u8>) -> Result<(u8, &str), String> {
+    let (declared, text) = match text.as_bytes() {
+        [b's', b'e', b'p', b'=', mark, b'\n', ..] => (Some(*mark), &text[5..]),
+        _ => (None, text),
+    };
+    Ok((separator.or(declared).map_or_else(|| find_separator(text), Ok)?, text))
 }
 
 impl Row {
     pub fn cell(&self, at: usize) -> &str {
         self.cells.get(at).map_or("", Str::as_str)
+    }
+
+    /// The columns that it names, as a header.
+    fn columns(&self) -> Result<Vec<Column>, String> {
+        let names = self.cells.iter().map(|name| Str::from(name.trim()));
+        let columns: Vec<Column> = names.enumerate().filter(|(_, name)| !name.is_empty()).collect();
+        let mut seen = HashSet::new();
+        match columns.iter().find(|(_, name)| !seen.insert(name)) {
+            Some((_, name)) => {
+                Err(format!("the header on line {} names the column {name:?} twice", self.line))
+            }
+            None => Ok(columns),
+        }
+    }
+
+    /// Whether it has a cell under each name of the header, and no value elsewhere.
+    pub fn check(&self, header: &Row) -> Result<(), String> {
+        let is_stray = |at: &usize| is_blank(header.cell(*at)) && !is_blank(self.cell(*at));
+        if let Some(at) = (0..self.cells.len()).find(is_stray) {
+            return Err(format!(
+                "line {} has a value in column {}, which the header on line {} does not name; name the \
+                 column, quote a cell that holds the separator, or remove any title above the header",
+                self.line,
+                at + 1,
+                header.line
+            ));
+        }
+        let needed = header.cells.iter().rposition(|name| !is_blank(name)).map_or(0, |at| at + 1);
+        if self.cells.len() < needed {
+            let (line, found) = (self.line, self.cells.len());
+            return Err(format!("line {line} has only {found} of the header's {needed} columns"));
+        }
+        Ok(())
     }
 }
 
@@ -90,18 +125,19 @@ fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
 }
 
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, String>> {
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, Misquoted>> {
     let (mut reader, mut record) = (reader(text, separator), StringRecord::new());
     let mut next = move || {
         let start = reader.position().clone();
-        if !reader.read_record(&mut record).map_err(|error| error.to_string())? {
+        // Text that is in memory and cut at an ASCII separator cannot fail to be read.
+        if !reader.read_record(&mut record).unwrap_or(false) {
             return Ok(None);
         }
         let written = text.get(start.byte() as usize..).unwrap_or_default();
         let row = written.trim_start_matches(['\n', '\r']);
         let line = start.line() + (written.len() - row.len()) as u64;
         if !is_well_quoted(row, &record) {
-            return Err(format!("a quote in the row on line {line} is not closed at the end of its cell"));
+            return Err(Misquoted { line, runs_on: record.as_slice().trim_end().contains('\n') });
         }
         Ok(Some(Row { line, cells: record.iter().map(|cell| unguarded(cell).into()).collect() }))
     };

@@ -1,0 +1,99 @@
+//! What becomes of one row, and its line of output.
+
+use sema_driver::{Function, Returned};
+use sema_runtime::{Ended, FailureKind, Stop};
+use sema_schema::{Type, TypeId};
+use sema_value::{Json, Value};
+
+/// Why a row has no value.
+pub struct Failure {
+    /// A `FailureKind`, or `BadRow`, `Error` or `Fault`.
+    pub kind: String,
+    pub message: String,
+    /// Whether the next run of the command tries the row again.
+    pub is_transient: bool,
+    details: Vec<(&'static str, Json)>,
+}
+
+/// The value's JSON, or the failure.
+pub(crate) type Outcome = Result<String, Failure>;
+
+impl Failure {
+    fn new(kind: &str, message: String) -> Failure {
+        Failure { kind: kind.into(), message, is_transient: false, details: Vec::new() }
+    }
+
+    pub(crate) fn unreadable(line: u64, message: String) -> Failure {
+        Failure {
+            details: vec![("line", Json::Number(line.to_string().into()))],
+            ..Failure::new("BadRow", message)
+        }
+    }
+
+    pub(crate) fn unfit(line: u64, function: Function, failure: &sema_wire::Failure) -> Failure {
+        let defects = sema_wire::report(&failure.defects, failure.more, None);
+        let message = format!("line {line} does not fit `{}`\n{defects}", function.export.name);
+        Failure::unreadable(line, message).with(&failure.to_json("Input"), &["stage", "defects"])
+    }
+
+    fn with(mut self, object: &Json, keys: &[&'static str]) -> Failure {
+        self.details.extend(keys.iter().filter_map(|key| Some((*key, object.get(key)?.clone()))));
+        self
+    }
+
+    fn of_error(function: Function, ty: TypeId, error: &Value) -> Failure {
+        let failure = Failure::new("Error", function.report(ty, error));
+        let Ok(json) = sema_wire::to_json(function.types(), ty, error) else { return failure };
+        match (function.types().base(ty), json.get("_report").and(json.get("kind")).and_then(Json::as_str)) {
+            (_, Some(kind)) => {
+                Failure { kind: kind.into(), ..failure }.with(&json, &["stage", "defects", "candidate"])
+            }
+            (Type::Struct(declared), _) if declared.name == "Error" => failure,
+            _ => Failure { details: vec![("value", json)], ..failure },
+        }
+    }
+
+    /// An error or a fault that quotes a failed model call is of that call's kind. One that only follows an outage
+    /// keeps its own kind, but is worth another try too.
+    fn after(mut self, last_failure: Option<(FailureKind, String)>) -> Failure {
+        let Some((kind, report)) = last_failure else { return self };
+        self.is_transient |= matches!(kind, FailureKind::Unavailable | FailureKind::TimedOut);
+        if report.lines().next().is_some_and(|headline| self.message.contains(headline)) {
+            self.kind = format!("{kind:?}");
+        }
+        self
+    }
+
+    fn to_json(&self) -> Json {
+        let text =
+            [("kind", Json::string(self.kind.as_str())), ("message", Json::string(self.message.trim_end()))];
+        let transient = self.is_transient.then_some(("transient", Json::Bool(true)));
+        Json::object(text.into_iter().chain(transient).chain(self.details.iter().cloned()))
+    }
+}
+
+/// `Err` is for what ends the whole batch.
+pub(crate) fn outcome(function: Function, ended: Ended) -> Result<Outcome, Stop> {
+    let outcome = match ended.result {
+        Ok(value) => match function.returned(&value) {
+            Returned::Ok(ty, value) => {
+                sema_wire::serialize(function.types(), ty, value, sema_wire::Format::Json)
+                    .map_err(|why| Failure::new("Fault", why))
+            }
+            Returned::Err(ty, error) => Err(Failure::of_error(function, ty, error)),
+        },
+        Err(Stop::Fault(fault)) => Err(Failure::new("Fault", fault.to_string())),
+        Err(stop @ Stop::TimedOut(_)) => {
+            Err(Failure { is_transient: true, ..Failure::new("TimedOut", stop.to_string()) })
+        }
+        Err(stop) => return Err(stop),
+    };
+    Ok(outcome.map_err(|failure| failure.after(ended.last_failure)))
+}
+
+pub(crate) fn line(number: u64, outcome: &Outcome) -> String {
+    match outcome {
+        Ok(value) => format!("{{\"row\":{number},\"ok\":{value}}}\n"),
+        Err(failure) => format!("{{\"row\":{number},\"error\":{}}}\n", failure.to_json()),
+    }
+}
