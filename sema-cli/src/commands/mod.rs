@@ -1,7 +1,7 @@
 //! One file for each command.
 
-mod calibrate;
 mod batch;
+mod calibrate;
 mod check;
 mod clean;
 mod completions;
