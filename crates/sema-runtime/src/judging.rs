@@ -21,7 +21,7 @@ impl Runtime {
         questions: &[Question<'_>],
         tries: u32,
     ) -> Result<Result<Vec<Option<Score>>, Failure>, Stop> {
-        let host = HostCall::new(self.world(), self.world().next_call(), None);
+        let host = HostCall::new(self.world(), None);
         let task = Task::root(self.shared(), &host);
         let judgement = task.judge(questions, tries, &Budgets::default(), &mut Usage::default()).await;
         self.world().journal.flush();
@@ -54,7 +54,7 @@ impl Runtime {
 
     /// What a calibration of the clause is of. For a `fallback`, that is its first model.
     pub fn subject(&self, claim: Claim) -> Result<Subject, Stop> {
-        let host = HostCall::new(self.world(), self.world().next_call(), None);
+        let host = HostCall::new(self.world(), None);
         let route = Task::root(self.shared(), &host).judge_of(claim)?;
         Ok(claim.subject(&self.world().program.types, route.members[0].identity()))
     }
@@ -66,7 +66,7 @@ impl Runtime {
         texts: &[&str],
         progress: impl Fn(),
     ) -> Result<Vec<f64>, (usize, String)> {
-        let host = HostCall::new(self.world(), self.world().next_call(), None);
+        let host = HostCall::new(self.world(), None);
         let score = async |(at, text): (usize, &&str)| {
             let score = Task::root(self.shared(), &host).numbered(at).score_example(claim, text).await;
             self.world().journal.flush();

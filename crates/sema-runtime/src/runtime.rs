@@ -96,7 +96,7 @@ impl Runtime {
         args: Vec<Value>,
         options: CallOptions,
     ) -> Ended {
-        let host = HostCall::new(self.world(), number, options.console);
+        let host = HostCall::numbered(self.world(), number, options.console);
         let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let work = self.attend(&host, function, args);
         let result = until(deadline, work)
