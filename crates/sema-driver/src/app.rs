@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sema_analysis::suggest::{listing, nearest};
 use sema_bytecode::{Export, ExportParameter, Program};
-use sema_runtime::{Runtime, Settings, Swap};
+use sema_runtime::{Refusal, Runtime, Settings, Swap};
 use sema_schema::{Field, FieldDefault, HookId, Struct, Type, TypeId, Types};
 use sema_value::{Json, Value};
 use sema_wire::{Decoded, Failure, Options};
@@ -89,6 +89,10 @@ pub(crate) fn choices<'a>(name: &str, names: impl Iterator<Item = &'a str> + Clo
     }
 }
 
+fn fields(arguments: &Value) -> Vec<Value> {
+    arguments.as_record().unwrap_or_default().to_vec()
+}
+
 fn add_arguments(program: &mut Program, export: &Export) -> TypeId {
     let field = |parameter: &ExportParameter| {
         let default = parameter.default.map(|function| {
@@ -100,13 +104,6 @@ fn add_arguments(program: &mut Program, export: &Export) -> TypeId {
     let fields = export.parameters.iter().map(field).collect();
     let name = format!("{}_arguments", export.name).into();
     program.types.add(Type::Struct(Struct { name, fields, ..Struct::default() }))
-}
-
-fn fields(arguments: Decoded) -> Vec<Value> {
-    match arguments.value {
-        Value::Record(arguments) => arguments.to_vec(),
-        _ => unreachable!("a struct decodes to a record"),
-    }
 }
 
 impl<'a> Function<'a> {
@@ -121,16 +118,26 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// The arguments of a call, from an object with a member for each parameter.
-    pub fn decode(self, runtime: &Runtime, object: &Json) -> Result<Vec<Value>, Box<Failure>> {
-        let hooks = &mut runtime.vm().hooks();
-        sema_wire::parse_json(self.types, self.arguments, object, Options::default(), hooks).map(fields)
+    /// The arguments of a call, from an object with a member for each parameter. Judged clauses are judged.
+    pub async fn admit(self, runtime: &Runtime, object: &Json) -> Result<Vec<Value>, Refusal> {
+        let decoded = self.read(runtime, object).map_err(Refusal::Unfit)?;
+        runtime.admit(self.arguments, decoded).await.map(|value| fields(&value))
     }
 
-    /// Like [`Function::decode`], from the object's text.
-    pub fn parse(self, runtime: &Runtime, text: &str) -> Result<Vec<Value>, Box<Failure>> {
+    /// As [`Function::admit`] but with no judge asked, so only for a call that is shown and not made.
+    pub fn decode(self, runtime: &Runtime, object: &Json) -> Result<Vec<Value>, Box<Failure>> {
+        self.read(runtime, object).map(|decoded| fields(&decoded.value))
+    }
+
+    /// As [`Function::admit`], from the object's text.
+    pub async fn parse(self, runtime: &Runtime, text: &str) -> Result<Vec<Value>, Refusal> {
+        let decoded = sema_wire::parse(self.types, self.arguments, text, Options::default(), &mut runtime.vm().hooks());
+        runtime.admit(self.arguments, decoded.map_err(Refusal::Unfit)?).await.map(|value| fields(&value))
+    }
+
+    fn read(self, runtime: &Runtime, object: &Json) -> Result<Decoded, Box<Failure>> {
         let hooks = &mut runtime.vm().hooks();
-        sema_wire::parse(self.types, self.arguments, text, Options::default(), hooks).map(fields)
+        sema_wire::parse_json(self.types, self.arguments, object, Options::default(), hooks)
     }
 
     /// The types of its value and, where it gives a `Result`, of its error.

@@ -1,12 +1,17 @@
 //! What a host asks of judges directly: to calibrate a clause, to tell how it stands, or to judge a value.
 
 use std::path::PathBuf;
+use std::pin::pin;
 
 use futures_util::stream::{self, StreamExt};
-use sema_ladder::{Question, Score};
+use sema_ladder::{Ladder, Question, Score, Step};
+use sema_schema::TypeId;
+use sema_value::Value;
+use sema_wire::Decoded;
 
 use crate::budget::Budgets;
 use crate::calibration::{Calibration, Claim, JudgedSite, Level, Standing, Subject, Use};
+use crate::executor::run_until_stalled;
 use crate::journal::Failure;
 use crate::task::{HostCall, Task};
 use crate::{Runtime, Stop, Usage};
@@ -14,7 +19,35 @@ use crate::{Runtime, Stop, Usage};
 /// How many examples are with the judge at once, unless the model has a lower `max_concurrent`.
 const EXAMPLES_AT_ONCE: usize = 16;
 
+/// Why a value from outside is not let in.
+#[derive(Debug)]
+pub enum Refusal {
+    /// It has defects.
+    Unfit(Box<sema_wire::Failure>),
+    /// A judge gave no score, so nothing is known against the value.
+    Unjudged(Failure),
+    Stopped(Stop),
+}
+
 impl Runtime {
+    /// Takes a value that the host has decoded up the last step of the ladder, its judged clauses.
+    pub async fn admit(&self, ty: TypeId, decoded: Decoded) -> Result<Value, Refusal> {
+        if decoded.pending.is_empty() {
+            return Ok(decoded.value);
+        }
+        let (mut ladder, mut step) =
+            Ladder::judge(&self.world().program.types, ty, decoded, &mut self.vm().hooks());
+        if let Step::Judge(questions) = &step {
+            let scores = Box::pin(self.judge(questions, 1)).await.map_err(Refusal::Stopped)?;
+            step = ladder.judged(&scores.map_err(Refusal::Unjudged)?);
+        }
+        let Step::Done(outcome) = step else { return Err(Refusal::Stopped(Stop::wrong_arguments())) };
+        outcome.result.map_err(|failed| {
+            let (defects, candidate) = (failed.defects, failed.candidate);
+            Refusal::Unfit(Box::new(sema_wire::Failure { defects, candidate, ..Default::default() }))
+        })
+    }
+
     /// The scores for a ladder's questions, as a call that gives a value `tries` tries would get them.
     pub async fn judge(
         &self,
@@ -23,8 +56,13 @@ impl Runtime {
     ) -> Result<Result<Vec<Option<Score>>, Failure>, Stop> {
         let host = HostCall::new(self.world(), None);
         let task = Task::root(self.shared(), &host);
-        let judgement = task.judge(questions, tries, &Budgets::default(), &mut Usage::default()).await;
-        self.world().journal.flush();
+        let (budgets, mut usage, journal) = (Budgets::default(), Usage::default(), &self.world().journal);
+        let work = pin!(task.judge(questions, tries, &budgets, &mut usage));
+        let judgement = match journal.is_replay() {
+            true => run_until_stalled(work).unwrap_or_else(|| Err(journal.stuck().into())),
+            false => work.await,
+        };
+        journal.flush();
         Ok(judgement?.map(|judgement| judgement.scores))
     }
 

@@ -25,6 +25,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use cache::Answers;
 pub use console::{Captured, Console, Level, Standard, printable};
 pub use executor::{block_on, reactor};
+pub use judging::Refusal;
 pub use models::Swap;
 pub use preview::Preview;
 pub use runtime::{CallOptions, Ended, Runtime};

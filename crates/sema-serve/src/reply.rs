@@ -91,7 +91,7 @@ impl Reply {
     }
 
     /// For the wire form of a `DecodeError` or a `SimulationFailed`.
-    fn of_failure(failure: &Json) -> Reply {
+    pub fn of_failure(failure: &Json) -> Reply {
         let kind = failure.get("kind").and_then(Json::as_str);
         let Some(&(kind, status, message)) = FAILURES.iter().find(|(name, ..)| Some(*name) == kind) else {
             return Reply::fault();

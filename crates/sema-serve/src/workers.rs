@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use sema_driver::{App, Function, Returned};
-use sema_runtime::{CallOptions, Runtime, Stop, World, printable};
+use sema_runtime::{CallOptions, Refusal, Runtime, Stop, World, printable};
+use sema_value::Json;
 use sema_wire::{Defect, DefectKind, Format, Path, Stage};
 use tokio::sync::{mpsc, oneshot};
 
@@ -70,14 +71,19 @@ async fn call(runtime: &Runtime, function: Function<'_>, body: &[u8]) -> Reply {
             Defect::new(Stage::R0, DefectKind::Syntax, Path::default(), "the body is not UTF-8 text");
         return Reply::bad_body(&defect.into());
     };
-    let arguments = match function.parse(runtime, text) {
-        Ok(arguments) => arguments,
-        Err(failure) => return Reply::bad_body(&failure),
-    };
     let name = &function.export.name;
     let fault = |problem: &dyn std::fmt::Display| {
         log(name, &problem.to_string());
         Reply::fault()
+    };
+    let arguments = match function.parse(runtime, text).await {
+        Ok(arguments) => arguments,
+        Err(Refusal::Unfit(failure)) => return Reply::bad_body(&failure),
+        Err(Refusal::Unjudged(failure)) => {
+            log(name, &failure.message);
+            return Reply::of_failure(&Json::object([("kind", Json::string(format!("{:?}", failure.kind)))]));
+        }
+        Err(Refusal::Stopped(stop)) => return fault(&stop),
     };
     match runtime.call(function.export.function, arguments, CallOptions::default()).await {
         Ok(value) => match function.returned(&value) {

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use sema_driver::{App, CommandLine, Function, Returned, Roots};
-use sema_runtime::{Answers, CallOptions, Runtime, Stop, Swap, World};
+use sema_runtime::{Answers, CallOptions, Refusal, Runtime, Stop, Swap, World};
 use sema_schema::{Field, Type};
 use sema_value::Value;
 
@@ -71,12 +71,15 @@ fn arguments(app: &App, entry: Function, runtime: &Runtime) -> Outcome<Option<Ve
             };
             output(entry.help(&program, default).trim_end()).map(|()| None)
         }
-        CommandLine::Arguments(json) => entry.decode(runtime, &json).map(Some).map_err(|failure| {
-            misuse(format!(
+        CommandLine::Arguments(json) => match sema_runtime::block_on(entry.admit(runtime, &json)) {
+            Ok(arguments) => Ok(Some(arguments)),
+            Err(Refusal::Unfit(failure)) => Err(misuse(format!(
                 "the arguments do not fit `main`\n{}",
                 sema_wire::report(&failure.defects, failure.more, None)
-            ))
-        }),
+            ))),
+            Err(Refusal::Unjudged(failure)) => Err(Exit::failed(failure.message)),
+            Err(Refusal::Stopped(stop)) => Err(stopped(stop)),
+        },
     }
 }
 

@@ -195,7 +195,7 @@ fn alpha_adds_up_over_every_application_and_arguments_are_judged_too() {
     assert_eq!(ran.stdout, "{\"statistical\":{\"alpha\":0.3}} 6 6\n");
     let journal = file_in(&scratch, ".sema/journal");
     assert_eq!(sema(&scratch, &["run", "--replay", &journal]).exits(0).stdout, ran.stdout);
-    assert_has(&sema(&scratch, &["run", ".", "--", &shelf("60")]).exits(1).stderr, "books[2]");
+    assert_has(&sema(&scratch, &["run", ".", "--", &shelf("60")]).exits(2).stderr, "books[2]");
 }
 
 #[test]
