@@ -131,7 +131,8 @@ impl<'a> Function<'a> {
 
     /// As [`Function::admit`], from the object's text.
     pub async fn parse(self, runtime: &Runtime, text: &str) -> Result<Vec<Value>, Refusal> {
-        let decoded = sema_wire::parse(self.types, self.arguments, text, Options::default(), &mut runtime.vm().hooks());
+        let decoded =
+            sema_wire::parse(self.types, self.arguments, text, Options::default(), &mut runtime.vm().hooks());
         runtime.admit(self.arguments, decoded.map_err(Refusal::Unfit)?).await.map(|value| fields(&value))
     }
 

@@ -262,3 +262,43 @@ def main(queries: list[str]) -> Result[None]:
     assert_has(&sema(&scratch, &["run", "--cache", ".", "--", "dog", "cat"]).exits(0).stdout, "a dog\n");
     assert_eq!(sent(), 6);
 }
+
+#[test]
+fn the_triage_example_ships_a_calibration_that_fits_it() {
+    let scratch = Scratch::copy_of(&repository().join("examples/triage"));
+    assert_has(&scratch.sema(&["check", "--deny-warnings"]).exits(0).stderr, "is statistical(0.05)");
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn real_defaults_hold_a_name_to_its_claim() {
+    let scratch = Scratch::copy_of(&repository().join("tests/judges"));
+    let notes =
+        ["田中太郎, 54", "John Smith, 40"].map(|who| format!("Patient: {who} years old, has a cough."));
+    let ran = scratch.sema(&["run", "extract.sema", "--", &notes[0], &notes[1]]).exits(0);
+    assert_eq!(ran.stdout, "Some('田中太郎') \"best_effort\"\nNone \"best_effort\"\n");
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn real_examples_are_calibrated_and_cite_their_articles() {
+    let scratch = Scratch::copy_of(&repository().join("examples"));
+    let triaged = scratch.sema(&["run", "triage"]).exits(0).stdout;
+    assert_eq!(triaged.matches(r#"{"statistical":{"alpha":0.05}}"#).count(), 3, "{triaged}");
+    let answered = scratch.sema(&["run", "help_desk.sema"]).exits(0).stdout;
+    ["['reset-password']", "['refunds']", "No article"].iter().for_each(|words| assert_has(&answered, words));
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn real_judges_of_both_kinds_score_and_never_cut_a_text() {
+    let source = r#"
+model small = local("HuggingFaceTB/SmolLM2-135M-Instruct")
+print(0.0 < semantics("the text is about food", "Pasta with basil", judge=small).score < 1.0)
+print(("My card was charged twice" ~= "I was billed two times").holds, ("A cat" ~= "Interest rates").holds)
+print(semantics("The text is long.", "word " * 900).holds)
+"#;
+    let ran = Scratch::new(&[("main.sema", source)]).sema(&["run"]).exits(1);
+    assert_eq!(ran.stdout, "true\ntrue false\n");
+    assert_has(&ran.stderr, "can read at most 512");
+}

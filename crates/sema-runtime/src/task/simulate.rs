@@ -7,7 +7,6 @@ use sema_vm::builtins::failures::{Attempts, Blame, failure_value};
 
 use super::Task;
 use super::blocks::Traced;
-use super::judge::Judgement;
 use super::values::Finished;
 use crate::budget::{Budgets, spelled};
 use crate::journal::{self, Failure, raw};
@@ -147,8 +146,8 @@ impl<'a> Task<'a> {
         })?;
         let mut finished = self.climb(&call, ladder, step).await?;
         self.record(|| self.outcome_entry(&call, &finished))?;
-        if let Some(monitor) = call.monitor {
-            Box::pin(self.monitor(monitor, &mut finished.judgement, &mut finished.usage, call.depth)).await?;
+        if let (Some(monitor), Some(judgement)) = (call.monitor, &mut finished.judgement) {
+            Box::pin(self.monitor(monitor, judgement, &mut finished.usage, call.depth)).await?;
         }
         self.blocks.trace(|| Traced { call: finished.traced_value(call.site), usage: finished.usage });
         let failed = match &finished.outcome.result {
@@ -192,7 +191,7 @@ impl<'a> Task<'a> {
     ) -> Result<Finished, Stop> {
         let mut asker = call.model.map(|model| self.asker(call.site, model, &call.budgets)).transpose()?;
         let (types, shapes) = (self.types(), &self.shared.shapes);
-        let (mut meter, mut judgement) = (Meter::default(), Judgement::default());
+        let (mut meter, mut judgement) = (Meter::default(), None);
         loop {
             let next = match step {
                 Step::Done(outcome) => {
@@ -206,10 +205,11 @@ impl<'a> Task<'a> {
                 }
                 Step::Judge(questions) => {
                     let judged = Box::pin(self.judge(&questions, call.tries, &call.budgets, &mut meter.open));
-                    judged.await?.map(|judged| {
-                        judgement = judged;
-                        ladder.judged(&judgement.scores)
-                    })
+                    let judged = judged.await?;
+                    let next = judged.as_ref().map(|it| ladder.judged(&it.scores)).map_err(Failure::clone);
+                    judgement =
+                        questions.iter().any(|it| it.clause.gates).then(|| judged.unwrap_or_default());
+                    next
                 }
                 Step::Ask => {
                     self.close_round(ladder.rounds(), &mut meter)?;

@@ -15,7 +15,7 @@ pub(super) struct Finished {
     pub round_usage: Vec<Usage>,
     pub usage: Usage,
     /// Of the last candidate that reached the judges.
-    pub judgement: Judgement,
+    pub judgement: Option<Judgement>,
 }
 
 /// A `Result[T]`.
@@ -53,8 +53,12 @@ impl Finished {
 
     /// An `Assurance`.
     fn assurance_value(&self) -> Value {
-        match self.judgement.alpha {
-            _ if !self.outcome.checks.iter().any(|check| check.gates) => Value::Tag(0),
+        let is_judged = match self.outcome.result {
+            Ok(_) => self.outcome.checks.iter().any(|check| check.gates),
+            Err(_) => self.judgement.is_some(),
+        };
+        match self.judgement.as_ref().and_then(|judgement| judgement.alpha) {
+            _ if !is_judged => Value::Tag(0),
             Some(alpha) => Value::Variant(1, Record::from([Value::Float(alpha)])),
             None => Value::Tag(2),
         }
