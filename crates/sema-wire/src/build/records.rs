@@ -153,7 +153,7 @@ impl Builder<'_> {
         let (stage, message) = match &field.default {
             _ if super::contract::core(self.types, field.ty).1 => return Some(Value::NONE),
             Some(default) => match self.hooks.call(default.hook, &[]) {
-                Ok(value) => return Some(value),
+                Ok(value) => return self.check_default(field, value),
                 Err(fault) => (Stage::R2, format!("the field is missing and its default failed: {fault}")),
             },
             None => (Stage::R1, format!("missing field; expected {}", expected(self.types, field.ty))),

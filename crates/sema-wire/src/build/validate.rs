@@ -28,9 +28,33 @@ impl Builder<'_> {
         if matches!(original, Value::Nothing(_)) {
             return Some(original.clone());
         }
-        let types = self.types;
-        let inner = core(types, ty).0;
+        let inner = core(self.types, ty).0;
         let value = deeper(|| self.check_parts(inner, original))?;
+        self.check_whole(ty, field, value, original)
+    }
+
+    /// A default's parts were checked as it was computed, and its field's own contract was not.
+    pub(super) fn check_default(&mut self, field: &Field, value: Value) -> Option<Value> {
+        if field.contract.rules.is_empty() && field.contract.normalizers.is_empty() {
+            return Some(value);
+        }
+        let before = self.found.defects.len();
+        let checked =
+            self.at(key_of(field), |this| this.check_whole(field.ty, Some(field), value.clone(), &value));
+        for (_, defect) in &mut self.found.defects[before..] {
+            defect.message.insert_str(0, "the field is missing and its default is refused: ");
+        }
+        checked
+    }
+
+    fn check_whole(
+        &mut self,
+        ty: TypeId,
+        field: Option<&Field>,
+        value: Value,
+        original: &Value,
+    ) -> Option<Value> {
+        let (types, inner) = (self.types, core(self.types, ty).0);
         let chain = Chain::of(types, ty, field);
         let before = self.found.defects.len();
         let value = self.run_chain(&chain.own, inner, value, None);
