@@ -53,7 +53,7 @@ pub(crate) struct Sites<'a> {
     files: Vec<File>,
     /// The sites that a program can reach, by its file's name and then by theirs.
     programs: HashMap<String, HashMap<String, &'a Target>>,
-    tallies: IndexMap<&'a Target, Tally>,
+    tallies: IndexMap<(&'a Target, String), Tally>,
 }
 
 #[derive(Default)]
@@ -94,11 +94,12 @@ impl<'a> Sites<'a> {
                 }
                 Ok(Line { task, entry: Entry::Outcome(outcome) }) => {
                     let Some((target, call)) = open.remove(&task) else { continue };
-                    let sites = &self.programs[&program];
-                    let site = sites.get(&outcome.site).or_else(|| sites.get(&format!("decode[{target}]")));
-                    if let Some(&site) = site.filter(|site| call.is_fresh && site.ty.show(self.db) == target)
+                    if let Some(site) = self.find(&program, &outcome.site, &target).filter(|_| call.is_fresh)
                     {
-                        self.tallies.entry(site).or_default().add(self.db, site, call, outcome);
+                        self.tallies
+                            .entry((site, outcome.site.clone()))
+                            .or_default()
+                            .add(self.db, site, call, outcome);
                     }
                 }
                 Ok(Line { task, entry }) => {
@@ -107,6 +108,14 @@ impl<'a> Sites<'a> {
             }
         }
         damage
+    }
+
+    /// None if the program no longer has such a site. A generic one's real target is where it is called.
+    fn find(&self, program: &str, site: &str, target: &str) -> Option<&'a Target> {
+        let sites = self.programs.get(program)?;
+        let named = *sites.get(site)?;
+        let found = if named.ty.is_generic() { *sites.get(&format!("decode[{target}]"))? } else { named };
+        (found.ty.show(self.db) == target).then_some(found)
     }
 
     /// A journal has its program's path from wherever that was run, so only the file's name is compared.
@@ -125,7 +134,7 @@ impl<'a> Sites<'a> {
 
     pub fn finish(self) -> (Vec<SiteRecord>, Vec<Problem>) {
         let (mut records, mut problems) = (Vec::new(), Vec::new());
-        for (target, mut tally) in self.tallies {
+        for ((target, _), mut tally) in self.tallies {
             tally.culprits.sort_by(|_, left, _, right| right.cmp(left));
             problems.extend(tally.problems(target));
             let field = |(culprit, calls): (Culprit, u64)| FieldRecord {
@@ -146,12 +155,12 @@ impl<'a> Sites<'a> {
     }
 }
 
-/// As a journal names it. A call of a generic `simulate def` is found as a `decode` of its target.
+/// As a journal names it.
 fn site_name(db: &dyn Db, target: &Target) -> String {
     match target.reader {
-        Reader::Simulate(item) if !target.ty.is_generic() => item.name(db).to_string(),
+        Reader::Simulate(item) => item.name(db).to_string(),
         Reader::Parse => format!("parse[{}]", target.ty.show(db)),
-        _ => format!("decode[{}]", target.ty.show(db)),
+        Reader::Decode => format!("decode[{}]", target.ty.show(db)),
     }
 }
 

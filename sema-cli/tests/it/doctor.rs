@@ -189,3 +189,39 @@ fn models_that_are_not_declared_are_found_too() {
         assert!(text.contains(expected), "{text}");
     }
 }
+
+#[test]
+fn online_looks_for_a_missing_model_on_the_hub() {
+    // The stand-in hangs up on the hub's requests.
+    let server = Server::playing(Service::OpenAi, vec![Play::HangUp]);
+    let scratch = Scratch::new(&[("main.sema", "model m = local(\"planted/absent\")\n")]);
+    let home = scratch.path().to_str().unwrap();
+    let hub = [
+        ("HF_ENDPOINT", server.url()),
+        ("HF_HUB_OFFLINE", ""),
+        ("HF_HOME", home),
+        ("HF_TOKEN", ""),
+        ("NO_PROXY", "127.0.0.1"),
+    ];
+    assert!(doctor(&scratch, &[], &hub).exits(0).stdout.contains("[model-not-cached]"));
+    assert!(doctor(&scratch, &["--online"], &hub).exits(1).stdout.contains("the hub cannot be reached"));
+}
+
+#[test]
+fn a_generic_site_and_a_decode_of_one_type_are_counted_apart() {
+    let source = r#"
+simulate def ask[T](text: str) -> T by scripted(['{"value": "x"}', '{"value": 2}']):
+    sem "Answer"
+
+print(ask[int]("a")?, decode[int]("none", by=scripted(['{"value": 1}']))?, decode[int]("3", by=scripted([]))?)
+"#;
+    let scratch = Scratch::new(&[("main.sema", source)]);
+    scratch.sema(&["run"]).exits(0);
+    let report = report(&scratch, &[], 0);
+    let sites = report["sites"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["site"], it["calls"], it["first_try"]]));
+    assert_eq!(Value::from_iter(sites), json!([["ask", 1, 0], ["decode[int]", 1, 1]]));
+}
