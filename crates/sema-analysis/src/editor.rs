@@ -5,7 +5,7 @@ use sema_syntax::{Span, ast};
 use crate::defs::resolve::Resolver;
 use crate::items::{Syntax, file_items};
 use crate::scope::{self, Global};
-use crate::tree::{Expr, ExprKind, Mention};
+use crate::tree::{Expr, ExprKind, FormatPart, Mention};
 use crate::{BodyId, Db, File, ItemId, ItemKind, Loc, Ty, body, defs};
 
 /// A declared name where it is written: at its declaration, or at a use.
@@ -55,10 +55,19 @@ pub fn type_at(db: &dyn Db, file: File, offset: u32) -> Option<(Span, Ty)> {
             });
         }
     }
-    // A conversion has the span of what it converts; a block holds helpers that have the block's.
+    // What the checker wraps around an expression has that expression's span.
+    let is_wrapper = |expr: &Expr| match &expr.kind {
+        ExprKind::Convert(_, inner) => inner.loc == expr.loc,
+        ExprKind::Construct { fields: parts, .. } | ExprKind::Collection(parts) => {
+            matches!(&parts[..], [only] if only.loc == expr.loc && !matches!(only.kind, ExprKind::Default { .. }))
+        }
+        ExprKind::Format(parts) => {
+            matches!(&parts[..], [FormatPart::Value { value, .. }] if value.loc == expr.loc)
+        }
+        _ => false,
+    };
     let smallest = found.iter().map(|(span, _)| *span).min_by_key(|span| span.end - span.start)?;
-    let same = || found.iter().filter(|(span, _)| *span == smallest).map(|(_, expr)| expr);
-    let written = same().find(|expr| matches!(expr.kind, ExprKind::Block(..))).or(same().next_back())?;
+    let (_, written) = found.iter().find(|(span, expr)| *span == smallest && !is_wrapper(expr))?;
     Some((smallest, written.ty.clone()))
 }
 
@@ -135,6 +144,16 @@ fn signature_mentions(db: &dyn Db, item: ItemId) -> Vec<(Loc, Mention)> {
         _ => {}
     }
     types.into_iter().for_each(|ty| _ = resolver.ty(ty));
+    for clause in defs::contracts::clauses_of(syntax) {
+        use ast::ClauseKind::{Budget, Monitor, Repair};
+        let settings =
+            if let Repair(all) | Budget(all) | Monitor(all) = &clause.kind { &all[..] } else { &[] };
+        let constants = settings.iter().filter_map(|setting| setting.value.to_path());
+        constants.for_each(|path| {
+            _ = scope::lookup_own(db, item.file(db), &path.segments[0].text)
+                .and_then(|_| resolver.item_at(&path, "constant"))
+        });
+    }
     let mut mentions = resolver.mentions;
     if !item.name(db).is_empty() && !matches!(item.kind(db), ItemKind::Test | ItemKind::Extend) {
         mentions.push((item.loc(db), Mention::Item(item)));

@@ -169,6 +169,11 @@ pub fn wire_uses(db: &dyn Db, id: BodyId) -> &[WireUse] {
     &findings(db, id).wire_uses
 }
 
+/// Whether the generic code that a body uses has a last instance, so that its types can be followed to the end.
+pub(crate) fn is_finite(db: &dyn Db, id: BodyId) -> bool {
+    findings(db, id).problems.iter().all(|problem| problem.code() != "unbounded-generic")
+}
+
 /// Type arguments that lack what their function needs, and generic code with no last instance.
 pub(crate) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {
     let mut problems = Vec::new();

@@ -1,6 +1,6 @@
 //! Loads source files into the compiler's database, and checks and compiles them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use sema_analysis::items::file_items;
@@ -19,6 +19,8 @@ pub struct Project {
     is_whole: bool,
     /// The modules in the database.
     loaded: HashSet<String>,
+    /// The modules whose text an editor has given, so that it is not read from disk.
+    held: BTreeMap<String, File>,
 }
 
 impl Project {
@@ -33,19 +35,60 @@ impl Project {
     }
 
     fn open(layout: Layout, is_whole: bool) -> Result<Project, ProjectError> {
-        let mut project =
-            Project { layout, db: Database::new(), roots: Vec::new(), is_whole, loaded: HashSet::new() };
+        let mut project = Project::empty(layout, is_whole);
         project.reload()?;
         Ok(project)
     }
 
+    /// A project that loads once it [holds](Project::hold) a file: its whole folder, if the layout has one.
+    pub fn for_editor(layout: Layout) -> Project {
+        let is_whole = layout.folder.is_some();
+        Project::empty(layout, is_whole)
+    }
+
+    fn empty(layout: Layout, is_whole: bool) -> Project {
+        Project {
+            layout,
+            db: Database::new(),
+            roots: Vec::new(),
+            is_whole,
+            loaded: HashSet::new(),
+            held: BTreeMap::new(),
+        }
+    }
+
+    /// Takes an editor's text for a file, which is a root from now on. The result is that of loading what it needs.
+    pub fn hold(&mut self, path: &Path, text: String) -> (File, Result<(), ProjectError>) {
+        let module = self.layout.module_of(path);
+        let file = self.db.set_file(&module, &path.to_string_lossy(), text);
+        let is_new = self.held.insert(module, file).is_none();
+        if !self.roots.contains(&file) {
+            self.roots.push(file);
+        }
+        let exists = |module: &str| self.layout.path_of(module).is_file();
+        let needs_more =
+            is_new || sema_analysis::missing_imports(&self.db, file).iter().any(|module| exists(module));
+        (file, if needs_more { self.reload() } else { Ok(()) })
+    }
+
+    /// Has the next [`Project::reload`] read a file from disk again.
+    pub fn release(&mut self, file: File) {
+        self.held.retain(|_, held| *held != file);
+    }
+
     /// Reads the files again. Only what has changed is checked anew.
     pub fn reload(&mut self) -> Result<(), ProjectError> {
-        let paths = match self.is_whole {
-            true => self.layout.sources()?,
+        let mut paths = match self.is_whole {
+            true => match self.layout.sources() {
+                Err(ProjectError::NoSources(_)) if !self.held.is_empty() => Vec::new(),
+                sources => sources?,
+            },
+            false if !self.held.is_empty() => Vec::new(),
             false if self.layout.entry.exists() => vec![self.layout.entry.clone()],
             false => return Err(ProjectError::NoEntry(self.layout.entry.clone())),
         };
+        paths.retain(|path| !self.held.contains_key(&self.layout.module_of(path)));
+        paths.splice(..0, self.held.values().map(|file| file.path(&self.db).as_str().into()));
         let before = std::mem::take(&mut self.loaded);
         let loaded = self.load_with_imports(&paths);
         for gone in before.difference(&self.loaded) {
@@ -54,7 +97,8 @@ impl Project {
         loaded.map(|roots| self.roots = roots)
     }
 
-    fn load_with_imports(&mut self, paths: &[PathBuf]) -> Result<Vec<File>, ProjectError> {
+    /// Loads these files and all that they import, and gives the files themselves.
+    pub fn load_with_imports(&mut self, paths: &[PathBuf]) -> Result<Vec<File>, ProjectError> {
         let roots = paths.iter().map(|path| self.load(&self.layout.module_of(path), path));
         let roots: Vec<File> = roots.collect::<Result<_, _>>()?;
         sema_analysis::parse_ahead(&self.db, &roots);
@@ -71,6 +115,10 @@ impl Project {
     }
 
     fn load(&mut self, module: &str, path: &Path) -> Result<File, ProjectError> {
+        if let Some(&file) = self.held.get(module) {
+            self.loaded.insert(module.into());
+            return Ok(file);
+        }
         let text = read_source(path)?;
         self.loaded.insert(module.into());
         Ok(self.db.set_file(module, &path.to_string_lossy(), text))
@@ -89,8 +137,13 @@ impl Project {
 
     /// Every error and, if there is none, each lint at its level. `thorough` adds those of `sema doctor`.
     pub fn lint(&self, thorough: bool) -> Vec<Report> {
+        self.lint_from(&self.roots, thorough)
+    }
+
+    /// Like [`Project::lint`], for only what these files reach.
+    pub fn lint_from(&self, roots: &[File], thorough: bool) -> Vec<Report> {
         let (levels, calibrations) = (self.layout.config.lints.clone(), self.calibrations());
-        lints::check(&self.db, &self.roots, &lints::Options { levels, thorough, calibrations })
+        lints::check(&self.db, roots, &lints::Options { levels, thorough, calibrations })
     }
 
     /// All that keeps the project from running, file by file and in source order. It runs no lint.

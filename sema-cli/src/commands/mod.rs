@@ -10,6 +10,7 @@ mod explain;
 mod fmt;
 mod init;
 mod journal;
+mod lsp;
 mod parse;
 mod prompt;
 mod run;
@@ -44,6 +45,8 @@ pub enum Command {
     Serve(serve::Args),
     /// Format source files in the one style
     Fmt(fmt::Args),
+    /// Serve an editor over the Language Server Protocol, on standard input and output
+    Lsp(lsp::Args),
     /// Start a project
     Init(init::Args),
     /// Explain an error or a warning, or list them all
@@ -67,6 +70,7 @@ impl Command {
             Command::Schema(args) => schema::run(args),
             Command::Serve(args) => serve::run(args),
             Command::Fmt(args) => fmt::run(args),
+            Command::Lsp(args) => lsp::run(args),
             Command::Init(args) => init::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Completions(args) => completions::run(args),

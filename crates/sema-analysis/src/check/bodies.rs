@@ -118,7 +118,11 @@ impl<'a> Checker<'a> {
             Syntax::Handler(handler) => {
                 let (binding, span) =
                     handler.binding.as_ref().map_or(("", name), |name| (&name.text, name.span));
-                self.parameter(binding, defs::handler_def(db, item).event.clone(), span);
+                let event = self.parameter(binding, defs::handler_def(db, item).event.clone(), span);
+                handler
+                    .binding
+                    .as_ref()
+                    .inspect(|name| self.mention(name.span, crate::tree::Mention::Local(event)));
                 self.returning(Ty::Unit, OnFailure::Fault);
                 self.function_body(&handler.body, name)
             }

@@ -18,7 +18,7 @@ pub use data::{alias_def, enum_def, fields_of, struct_def};
 pub use functions::function_def;
 pub(crate) use others::constant;
 pub use others::{const_ty, handler_def, law_def, policy_def};
-pub use resolve::{BUILTIN_TYPES, declared_ty, generics, own_type_args, prelude_ty};
+pub use resolve::{BUILTIN_TYPES, builtin as builtin_ty, declared_ty, generics, own_type_args, prelude_ty};
 pub use simulate::simulate_def;
 
 use crate::tree::BodyKind;

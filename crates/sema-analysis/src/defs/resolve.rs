@@ -44,7 +44,7 @@ pub const BUILTIN_TYPES: &[&str] = &[
 ];
 
 /// A built-in type, with type parameters where its arguments go.
-pub(crate) fn builtin(name: &str) -> Option<Ty> {
+pub fn builtin(name: &str) -> Option<Ty> {
     let param = |index: u32, name: &str| Ty::Param(index, name.into());
     Some(match name {
         "bool" => Ty::Bool,

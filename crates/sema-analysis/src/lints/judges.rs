@@ -3,10 +3,10 @@
 use ecow::EcoString;
 use foldhash::HashSet;
 
-use super::{Calibration, Context};
+use super::{Calibration, Context, Options};
 use crate::defs::{self, ClauseKind};
 use crate::describe::{is_simulate, judged_sites, reachable_types};
-use crate::{ItemId, ItemKind, Loc, Problem, Ty};
+use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty};
 
 /// A judged clause that gates.
 struct Gate {
@@ -65,19 +65,41 @@ pub(super) fn unmonitored(context: &mut Context) -> Vec<Problem> {
     gates(context).into_iter().filter(|gate| !gate.is_monitored).map(warning).collect()
 }
 
+/// What the results of a `simulate def` are worth: `checked`, `statistical` or `best_effort`.
+pub fn assurance(db: &dyn Db, function: ItemId, options: &Options) -> &'static str {
+    // An editor asks this of programs with errors too.
+    let is_finite = crate::instances::is_finite(db, defs::main_body(db, function));
+    let held = reachable_types(db, is_finite.then(|| defs::simulate_def(db, function).target.clone()));
+    let structs = held.iter().filter_map(|ty| if let Ty::Struct(item, _) = ty { Some(*item) } else { None });
+    let gates = gates_of(db, structs.chain([function]), options, |_| false);
+    match gates.iter().all(|gate| gate.calibration == Calibration::Valid) {
+        _ if gates.is_empty() => "checked",
+        true => "statistical",
+        false => "best_effort",
+    }
+}
+
 fn gates(context: &Context) -> Vec<Gate> {
-    let db = context.db;
     let watched = monitored_items(context);
+    gates_of(context.db, context.items(), context.options, |item| watched.contains(&item))
+}
+
+fn gates_of(
+    db: &dyn Db,
+    items: impl Iterator<Item = ItemId>,
+    options: &Options,
+    is_monitored: impl Fn(ItemId) -> bool,
+) -> Vec<Gate> {
     let mut gates = Vec::new();
-    for item in context.items() {
+    for item in items {
         let clauses = match item.kind(db) {
             ItemKind::Struct => &defs::struct_def(db, item).clauses,
             _ if is_simulate(db, item) => &defs::simulate_def(db, item).clauses,
             _ => continue,
         };
         for (site, clause) in judged_sites(db, item, clauses).filter(|(_, it)| it.kind != ClauseKind::Check) {
-            let calibration = context.options.calibrations.get(site.as_str()).cloned().unwrap_or_default();
-            gates.push(Gate { site, loc: clause.loc, is_monitored: watched.contains(&item), calibration });
+            let calibration = options.calibrations.get(site.as_str()).cloned().unwrap_or_default();
+            gates.push(Gate { site, loc: clause.loc, is_monitored: is_monitored(item), calibration });
         }
     }
     gates

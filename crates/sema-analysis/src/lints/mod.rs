@@ -8,6 +8,7 @@ mod models;
 mod weak;
 
 pub use contracts::broken_default;
+pub use judges::assurance;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -75,8 +76,15 @@ const LINTS: &[(&str, Shown, Pass)] = &[
 ];
 
 /// Warnings that come from elsewhere, and take a level all the same.
-const OTHER_WARNINGS: &[&str] =
-    &["unknown-escape", allow::UNKNOWN_LINT, "low-first-try-rate", "failing-field"];
+const OTHER_WARNINGS: &[&str] = &[
+    "unknown-escape",
+    "no-effect",
+    "unreachable-case",
+    "unused-result",
+    allow::UNKNOWN_LINT,
+    "low-first-try-rate",
+    "failing-field",
+];
 
 /// Every name that `sema.toml` and `# sema: allow(…)` take.
 pub fn names() -> impl Iterator<Item = &'static str> + Clone {

@@ -50,7 +50,7 @@ impl Project {
     }
 
     /// By site, for the lints and the artifacts. Where clauses share a site, the weaker one speaks for both.
-    pub(crate) fn calibrations(&self) -> HashMap<String, lints::Calibration> {
+    pub fn calibrations(&self) -> HashMap<String, lints::Calibration> {
         let mut sites = self.judged_sites();
         sites.sort_by_key(|site| site.standing != Standing::Statistical);
         let told = |JudgedSite { site, standing, .. }| {
