@@ -19,10 +19,17 @@ pub struct Config {
     /// A hub name or a folder, or `provider:model`.
     pub judge: Option<String>,
     pub embedder: Option<String>,
-    /// From 0 to 1.
+    #[serde(deserialize_with = "share")]
     pub min_mutation_score: Option<f64>,
     #[serde(deserialize_with = "known_lints")]
     pub lints: BTreeMap<String, Level>,
+}
+
+fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    match f64::deserialize(deserializer)? {
+        share @ 0.0..=1.0 => Ok(Some(share)),
+        _ => Err(serde::de::Error::custom("a score is a share from 0 to 1, such as 0.6")),
+    }
 }
 
 /// Refuses a name that is no lint's, since its level would quietly do nothing.

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod assure;
 mod batch;
 mod calibrate;
 mod check;
@@ -25,6 +26,8 @@ pub enum Command {
     Check(check::Args),
     /// Check, compile and run a program
     Run(run::Args),
+    /// Run tests and laws, and try every decode target on generated values. Reaches no model unless --record
+    Assure(assure::Args),
     /// Find weak contracts, costly repairs, and what this machine lacks to run the project
     Doctor(doctor::Args),
     /// Call a function for each row of a JSON Lines or CSV file. The same command resumes
@@ -60,6 +63,7 @@ impl Command {
         match self {
             Command::Check(args) => check::run(args),
             Command::Run(args) => run::run(args),
+            Command::Assure(args) => assure::run(args),
             Command::Doctor(args) => doctor::run(args),
             Command::Batch(args) => batch::run(args),
             Command::Journal(args) => journal::run(args),

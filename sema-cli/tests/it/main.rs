@@ -2,6 +2,7 @@
 //!
 //! `SEMA_TESTS=text` runs only the programs, error cases and snippets whose path holds that text.
 
+mod assure;
 mod batch;
 mod commands;
 mod docs;
