@@ -40,7 +40,7 @@ fn each_planted_fault_is_found() {
         ("law rules::the_mean_is_at_most_the_largest", "failed", "xs: list[u8] = []"),
         ("law main::Stay.is_cheap", "failed", "self: Stay = Stay("),
         ("normalizer main::Guest.name", "failed", "value = 'Dr Dr '"),
-        ("roundtrip main::Guest", "failed", "Guest(name='Dr ', age=0)"),
+        ("roundtrip main::Guest", "failed", "Guest(name='Dr "),
         ("examples main::read_guest", "failed", "breaks `ensure result.name in text`"),
         ("roundtrip main::Room", "failed", "nothing can satisfy the rules of `floor"),
         ("roundtrip main::Seat", "not_checked", "row % 2 == 1"),
@@ -140,7 +140,7 @@ test "a bill goes to billing":
 #[test]
 fn recordings_replay_offline_feed_judges_and_go_stale() {
     let server = Server::start(Service::Ollama, |_, seen| match seen.body["messages"].to_string() {
-        said if !said.contains("the team fits") => answer(r#"{"team": "Billing", "hours": 2}"#),
+        said if !said.contains("You judge") => answer(r#"{"team": "Billing", "hours": 2}"#),
         said if said.contains("Support") => answer(r#"{"score": 0.1}"#),
         _ => answer(r#"{"score": 0.9}"#),
     });
@@ -213,4 +213,11 @@ fn wrong_settings_are_refused() {
     scratch.sema(&["assure", "--cases", "0"]).exits(2);
     scratch.write("sema.toml", "min_mutation_score = 80\n");
     assert!(scratch.sema(&["assure"]).exits(1).stderr.contains("from 0 to 1"));
+}
+
+#[test]
+fn the_manual_shows_the_real_report() {
+    let page = std::fs::read_to_string(repository().join("docs/assure.md")).unwrap();
+    let block = |mark: &str| page.split_once(&format!("```{mark}\n")).unwrap().1.split_once("```").unwrap().0;
+    assert_eq!(project(block("sema")).sema(&["assure"]).exits(0).stdout, block("text"));
 }

@@ -51,14 +51,16 @@ impl<'p> Bench<'p> {
     }
 
     pub(super) fn idempotence(&mut self, slot: Slot<'p>) {
-        let bare = slot.of_type(slot.core_id());
-        for _ in 0..self.attempts() {
+        let (bare, mut probes) = (slot.of_type(slot.core_id()), self.generator.probes(slot));
+        for _ in 0..self.attempts().saturating_add(probes.len()) {
+            let probe = probes.pop();
+            let is_counted = probe.is_none();
             if self.check.cases == self.options.cases {
                 break;
             }
-            let Some(raw) = self.generator.raw(slot) else { continue };
+            let Some(raw) = probe.or_else(|| self.generator.raw(slot)) else { continue };
             let Ok(effect) = second_effect(&mut self.generator, slot, &raw) else { continue };
-            self.check.cases += 1;
+            self.check.cases += usize::from(is_counted || effect.is_some());
             if let Some(mut message) = effect {
                 let smallest = shrink(&mut self.generator, &[bare], vec![raw], |generator, case| {
                     second_effect(generator, slot, &case[0])

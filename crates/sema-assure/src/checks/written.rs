@@ -86,6 +86,10 @@ impl<'p> Bench<'p> {
                 }
             }
         }
+        if let Some((case, outcome)) = self.probe(law, &slots) {
+            let (counterexample, message) = self.smallest(law, &slots, case, outcome);
+            return self.check.refute(counterexample, message);
+        }
         self.mind_gaps();
         if let Some((case, outcome)) = overflowing.filter(|_| self.check.status != Status::Failed) {
             let (case, message) = self.smallest(law, &slots, case, outcome);
@@ -94,6 +98,21 @@ impl<'p> Bench<'p> {
                 "cases in which a function overflows were passed over, such as\n{case}\n{message}"
             ));
         }
+    }
+
+    /// A failing case in which one argument is a probe. A law that asks a model is spared these.
+    fn probe(&mut self, law: &Export, slots: &[Slot<'p>]) -> Option<(Vec<Value>, Result<Value, Stop>)> {
+        self.runtime.world().totals().is_empty().then_some(())?;
+        slots.iter().enumerate().find_map(|(index, slot)| {
+            self.generator.probes(*slot).into_iter().find_map(|probe| {
+                let probe = self.generator.edited(*slot, &Value::Unit, &[], probe)?;
+                let mut case = self.case(slots)?;
+                case[index] = probe;
+                self.console.take();
+                let outcome = call(self.runtime, self.options, law, &case);
+                matches!(verdict(&outcome), Verdict::Fails | Verdict::TimesOut).then_some((case, outcome))
+            })
+        })
     }
 
     /// Now and then two arguments are the same, which chance alone would seldom make them.

@@ -1,14 +1,38 @@
 //! Values that have the right type and need not meet the slot's own contract.
 
-use sema_schema::{Rule, Test};
+use sema_schema::{Rule, Test, Type};
 use sema_value::{Decimal, Value};
 
-use super::Generator;
 use super::limits::{Limits, exact};
 use super::numbers::at_position;
+use super::{Generator, text};
 use crate::parts::Slot;
 
+/// The most probes for one slot.
+const PROBES: usize = 1000;
+
 impl<'p> Generator<'p> {
+    /// The program's own strings and numbers, in the forms that most often trip it up. Chance is slow to find these.
+    pub fn probes(&mut self, slot: Slot<'p>) -> Vec<Value> {
+        let mut probes: Vec<Value> = match slot.core() {
+            Type::Str => self
+                .vocabulary
+                .fragments
+                .iter()
+                .flat_map(|text| text::forms(text))
+                .chain(text::awkward())
+                .map(Value::str)
+                .collect(),
+            ty @ (Type::Int(_) | Type::F32 | Type::F64 | Type::Decimal) => {
+                self.vocabulary.numbers.iter().flat_map(|number| around(ty, *number)).collect()
+            }
+            _ => Vec::new(),
+        };
+        self.rng.shuffle(&mut probes);
+        probes.truncate(PROBES);
+        probes
+    }
+
     /// What may arrive at the slot, before its normalizers and rules have seen it.
     pub fn raw(&mut self, slot: Slot<'p>) -> Option<Value> {
         let is_wild = !self.one_in(4);
@@ -24,8 +48,7 @@ impl<'p> Generator<'p> {
         let mut near: Vec<Value> = match &rule.test {
             Test::Range { min, max } => {
                 let limits = min.iter().chain(max).filter_map(|bound| exact(&bound.limit));
-                let around = |limit: Decimal| [-1, 0, 1].map(|step| limit.checked_add(step.into()));
-                limits.flat_map(around).filter_map(|position| at_position(slot.core(), position?)).collect()
+                limits.flat_map(|limit| around(slot.core(), limit)).collect()
             }
             Test::Length { min, max } => {
                 let lengths =
@@ -41,4 +64,9 @@ impl<'p> Generator<'p> {
             (sema_wire::holds(&rule.test, &normalized, &mut self.hooks) == Ok(false)).then_some(candidate)
         })
     }
+}
+
+/// A number and its two neighbours.
+fn around(ty: &Type, number: Decimal) -> impl Iterator<Item = Value> {
+    [-1, 0, 1].into_iter().filter_map(move |step| at_position(ty, number.checked_add(step.into())?))
 }

@@ -1,7 +1,7 @@
 //! One draw of a value: within its limits, and with parts that meet their own contracts.
 
 use sema_schema::{Constant, Enum, Field, Type};
-use sema_value::{Dict, Json, Set, Value};
+use sema_value::{Dict, Json, Set, Value, deeper};
 
 use super::Generator;
 use super::limits::Limits;
@@ -12,15 +12,21 @@ use crate::parts::{Slot, length, without};
 /// A string or collection that has to be longer than this is not generated.
 pub const LONGEST: usize = 100_000;
 
+/// Well within what the wire allows, where a variant takes two levels.
+const DEEPEST: usize = 100;
+
 impl<'p> Generator<'p> {
     pub(super) fn draw(&mut self, slot: Slot<'p>, limits: &Limits) -> Option<Value> {
-        if limits.shortest > LONGEST || self.vocabulary.height(slot.core_id()) == ENDLESS {
+        if limits.shortest > LONGEST
+            || self.depth > DEEPEST
+            || self.vocabulary.height(slot.core_id()) == ENDLESS
+        {
             return None;
         }
         self.depth += 1;
         let value = match limits.choices.and_then(|choices| self.rng.choice(choices)) {
             Some(choice) => constant(slot.core(), choice),
-            None => self.draw_freely(slot, limits),
+            None => deeper(|| self.draw_freely(slot, limits)),
         };
         self.depth -= 1;
         value
@@ -58,12 +64,13 @@ impl<'p> Generator<'p> {
         let mut tags: Vec<usize> = (0..declared.variants.len()).collect();
         self.rng.shuffle(&mut tags);
         if self.is_cramped() && !declared.is_plain() {
-            let height = |field: &Field| self.vocabulary.height(field.ty);
-            tags.sort_by_key(|tag| declared.variants[*tag].fields.iter().map(height).max().unwrap_or(0));
-            // A taller variant leads back here, where the same ones would fail again.
-            tags.truncate(if self.depth > 40 { 1 } else { tags.len() });
+            tags.sort_by_key(|tag| self.vocabulary.height_above(slot, &declared.variants[*tag].fields));
         }
-        tags.into_iter().find_map(|tag| self.with_tag(slot, declared, tag))
+        tags.into_iter().find_map(|tag| {
+            let found = self.with_tag(slot, declared, tag);
+            // Each failure costs, or the taller variants would lead back here without end.
+            if found.is_some() || self.spend().is_none() { Some(found) } else { None }
+        })?
     }
 
     fn with_tag(&mut self, slot: Slot<'p>, declared: &'p Enum, tag: usize) -> Option<Value> {

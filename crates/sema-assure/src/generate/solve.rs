@@ -58,7 +58,14 @@ impl<'p> Generator<'p> {
         }
         for _ in 0..MOVES {
             let mut read = aim.slot.spots(&value);
-            read.retain(|spot| aim.condition.reads.iter().any(|chain| spot.steps.starts_with(chain)));
+            // A long list has many parts, and the list itself must get its turn among them.
+            let only_outer = self.rng.bool();
+            read.retain(|spot| {
+                let holds = |chain: &Vec<usize>| {
+                    if only_outer { spot.steps == *chain } else { spot.steps.starts_with(chain) }
+                };
+                aim.condition.reads.iter().any(holds)
+            });
             let Some(spot) = self.spend().and_then(|()| self.rng.choice(&read)) else { break };
             value =
                 self.approach(aim, &value, spot).or_else(|| self.vary(aim, &value, spot)).unwrap_or(value);
@@ -210,9 +217,6 @@ impl<'p> Generator<'p> {
 
     /// A fresh draw, or what another part of the same type holds.
     fn replacement(&mut self, aim: Aim<'p>, value: &Value, spot: &Spot<'p>) -> Option<Value> {
-        if spot.slot.is_optional() && !spot.value.is_none() && self.rng.bool() {
-            return Some(Value::NONE);
-        }
         if self.one_in(3) {
             let mut alike = aim.slot.spots(value);
             alike.retain(|other| {
@@ -224,7 +228,7 @@ impl<'p> Generator<'p> {
                 return Some(other.value);
             }
         }
-        self.draw(spot.slot, &Limits::of(spot.slot))
+        self.fresh(spot)
     }
 
     /// Builds a collection up again item by item, changing or leaving out each one that breaks the condition.
@@ -235,6 +239,8 @@ impl<'p> Generator<'p> {
         if !self.is_met(aim.condition, &with(&[])) {
             return self.replacement(aim, value, spot);
         }
+        let mut others = aim.slot.spots(value);
+        others.retain(|other| aim.condition.reads.contains(&other.steps) && !other.value.is_none());
         for mut item in parts(&spot.value) {
             for _ in 0..3 * MOVES {
                 self.spend()?;
@@ -243,14 +249,32 @@ impl<'p> Generator<'p> {
                     break;
                 }
                 kept.pop();
-                let part = self.rng.choice(slot.spots(&item))?;
-                let changed = self
-                    .replacement(aim, value, &part)
-                    .and_then(|new| self.put(slot, &item, &part.steps, new));
-                item = changed.and_then(|changed| self.solve(slot, changed)).unwrap_or(item);
+                item = self.changed(slot, &item, &others).unwrap_or(item);
             }
         }
         Some(rebuilt(&spot.value, kept))
+    }
+
+    /// An item with one part drawn afresh, or taken from the other things that the condition reads.
+    fn changed(&mut self, slot: Slot<'p>, item: &Value, others: &[Spot<'p>]) -> Option<Value> {
+        let spots = slot.spots(item);
+        let pairs = spots.iter().flat_map(|part| others.iter().map(move |other| (part, other)));
+        let alike: Vec<_> =
+            pairs.filter(|(part, other)| part.slot.core_id() == other.slot.core_id()).collect();
+        let (part, new) = match self.rng.choice(alike).filter(|_| self.rng.bool()) {
+            Some((part, other)) => (part, other.value.clone()),
+            None => {
+                let part = self.rng.choice(&spots)?;
+                (part, self.fresh(part)?)
+            }
+        };
+        let changed = self.put(slot, item, &part.steps, new)?;
+        self.solve(slot, changed)
+    }
+
+    fn fresh(&mut self, spot: &Spot<'p>) -> Option<Value> {
+        let is_emptied = spot.slot.is_optional() && !spot.value.is_none() && self.rng.bool();
+        if is_emptied { Some(Value::NONE) } else { self.draw(spot.slot, &Limits::of(spot.slot)) }
     }
 }
 

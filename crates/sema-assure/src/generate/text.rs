@@ -35,6 +35,25 @@ struct Stretch {
     owed: usize,
 }
 
+/// A string alone, repeated, beside others and inside itself, which is how a removal leaves another of its kind.
+pub fn forms(text: &str) -> [String; 7] {
+    let (start, end) = text.split_at(text.floor_char_boundary(text.len() / 2));
+    let twice = text.repeat(2);
+    [
+        format!("{twice}a"),
+        format!("a{twice}"),
+        format!("a{twice}{text}b"),
+        format!("{text} {text} a {text} {text}"),
+        format!("{start}{text}{end}"),
+        format!(" {text} "),
+        text.into(),
+    ]
+}
+
+pub fn awkward() -> impl Iterator<Item = String> {
+    AWKWARD.into_iter().map(String::from)
+}
+
 impl Generator<'_> {
     pub(super) fn text(&mut self, limits: &Limits) -> String {
         if let Some(matching) =
@@ -55,6 +74,9 @@ impl Generator<'_> {
 
     fn free_text(&mut self) -> String {
         if self.is_wild {
+            if let Some(forms) = self.one_in(4).then(|| self.quoted().map(forms)).flatten() {
+                return self.rng.choice(forms).unwrap_or_default();
+            }
             return (0..self.rng.usize(..5))
                 .map(|_| self.fragment().repeat(self.pick(&[1, 1, 1, 2, 3])))
                 .collect();

@@ -61,6 +61,11 @@ impl Vocabulary {
         self.heights[ty.0 as usize]
     }
 
+    /// That of a struct or variant with these fields.
+    pub(super) fn height_above<'p>(&self, owner: Slot<'p>, fields: &'p [Field]) -> u32 {
+        height_above(owner, fields, &self.heights)
+    }
+
     pub(super) fn is_scalar(&self, ty: TypeId) -> bool {
         self.scalars[ty.0 as usize]
     }
@@ -104,11 +109,7 @@ fn heights(types: &Types) -> Vec<u32> {
 
 fn height(slot: Slot, known: &[u32]) -> u32 {
     let of = |ty: TypeId| known[ty.0 as usize];
-    let of_field = |field: &Field| {
-        let slot = slot.of_field(field);
-        if slot.is_optional() { 0 } else { of(field.ty).max(of_items(slot, known)) }
-    };
-    let above = |fields: &[Field]| fields.iter().map(of_field).max().map_or(0, |most| most.saturating_add(1));
+    let above = |fields| height_above(slot, fields, known);
     match &slot.types[slot.ty] {
         Type::Opaque(_) => ENDLESS,
         Type::Alias(alias) => of(alias.base).max(of_items(slot, known)),
@@ -117,6 +118,12 @@ fn height(slot: Slot, known: &[u32]) -> u32 {
         Type::Enum(declared) => declared.variants.iter().map(|it| above(&it.fields)).min().unwrap_or(ENDLESS),
         _ => 0,
     }
+}
+
+fn height_above<'p>(owner: Slot<'p>, fields: &'p [Field], known: &[u32]) -> u32 {
+    let needed = fields.iter().map(|field| owner.of_field(field)).filter(|slot| !slot.is_optional());
+    let heights = needed.map(|slot| known[slot.ty.0 as usize].max(of_items(slot, known)));
+    heights.max().map_or(0, |most| most.saturating_add(1))
 }
 
 /// A collection counts only if it may not be empty.

@@ -42,12 +42,7 @@ impl Check {
     pub(super) fn explanation(&self, seed: u64) -> String {
         let mut out = format!("{}\n", self.message.as_deref().unwrap_or_default());
         if let Some(source) = &self.counterexample {
-            _ = write!(
-                out,
-                "counterexample (case {} of --seed {seed}, shrunk):\n{}",
-                self.cases,
-                indented(source)
-            );
+            _ = write!(out, "counterexample (--seed {seed}):\n{}", indented(source));
         }
         if !self.output.is_empty() {
             _ = write!(out, "output:\n{}", indented(&self.output));
