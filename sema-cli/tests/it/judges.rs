@@ -212,7 +212,7 @@ fn examples_are_read_in_each_form_or_refused_with_their_line() {
         "{\"age\": 3, \"note\": \"a\", \"holds\": false}\n{\"result.age\": 4, \"note\": \"b\", \"holds\": true}",
         "\u{feff}{\"args\": [3, \"a\"], \"holds\": false}\r\n\r\n{\"result\": {\"age\": 4}, \"note\": \"b\", \"holds\": true}\r\n",
         "[{\"age\": 3, \"note\": \"a\", \"holds\": false, \"id\": 1},\n {\"age\": 4, \"note\": \"b\", \"holds\": true}]",
-        "\u{feff}Age;Note;Holds\r\n3;a;FALSE\r\n;;\r\n4;b;yes\r\n",
+        "\u{feff}Age;Note;Holds\r\n3; a ;FALSE\r\n;;\r\n4;b;yes\r\n",
     ] {
         read(rows).exits(0);
         let file: Value = serde_json::from_str(&scratch.read(file_in(&scratch, "calibration"))).unwrap();
@@ -223,7 +223,7 @@ fn examples_are_read_in_each_form_or_refused_with_their_line() {
         assert_eq!(file["examples"], wanted, "{rows}");
     }
     for (rows, why) in [
-        ("age,note,holds\n3,a,true\n", "needs at least 1 false example"),
+        ("age,note,holds\n3,a,true\n", "needs 1 or more false examples"),
         ("age,note,holds\n3,a,false\n4,b,maybe\n", "line 3: `holds` must be true or false"),
         ("\n{\"age\": 3, \"holds\": false}", "line 2: it has no value for `note`"),
         ("{\"age\": \"x\", \"note\": \"a\", \"holds\": false}", "line 1: `result.age` does not fit"),

@@ -40,7 +40,8 @@ pub(super) fn read(runtime: &Runtime, judged: &Judged, path: &Path) -> Result<Ve
         let (holds, text) = read().map_err(|why: String| format!("{place}: {why}"))?;
         Ok(Labelled { place, holds, text })
     };
-    let rows = rows(text.trim_start_matches('\u{feff}'), types, &subjects);
+    let is_json = path.extension().is_some_and(|it| it == "jsonl" || it == "json");
+    let rows = rows(text.trim_start_matches('\u{feff}'), is_json, types, &subjects);
     let examples = rows.and_then(|rows| rows.into_iter().map(example).collect());
     examples.map_err(|why: String| format!("{}, {why}", path.display()))
 }
@@ -59,14 +60,19 @@ fn subjects<'a>(types: &Types, judged: &'a Judged) -> Vec<Subject<'a>> {
     judged.subject_names.iter().zip(subject_types(types, judged)).map(subject).collect()
 }
 
-fn rows(text: &str, types: &Types, subjects: &[Subject]) -> Result<Vec<(String, Json)>, String> {
+fn rows(
+    text: &str,
+    is_json: bool,
+    types: &Types,
+    subjects: &[Subject],
+) -> Result<Vec<(String, Json)>, String> {
     let placed = |noun: &str, (at, row): (usize, Json)| (format!("{noun} {}", at + 1), row);
     match (text.trim_start().chars().next(), read_json(text)) {
         (Some('['), Ok(Json::Array(rows))) => {
             Ok(rows.iter().cloned().enumerate().map(|it| placed("row", it)).collect())
         }
         (Some('['), Err(failure)) => Err(format!("which is not JSON: {}", defects(&failure))),
-        (Some('{'), _) => {
+        (first, _) if first == Some('{') || is_json => {
             let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
             let row = |(at, line)| match read_json(line) {
                 Ok(row) => Ok(placed("line", (at, row))),
@@ -78,7 +84,9 @@ fn rows(text: &str, types: &Types, subjects: &[Subject]) -> Result<Vec<(String, 
         }
         _ => {
             let as_csv = |why| format!("read as CSV: {why}");
-            let table = Table::read(text, None).map_err(as_csv)?;
+            let mut table = Table::read(text, None).map_err(as_csv)?;
+            // A space after the separator would move the score.
+            table.rows.iter_mut().flat_map(|row| &mut row.cells).for_each(|cell| *cell = cell.trim().into());
             let named = subjects.iter().flat_map(|it| it.names.iter().map(|name| Field::new(*name, it.ty)));
             let fields =
                 Vec::from_iter(named.chain(subjects.iter().flat_map(|it| it.fields(types)).cloned()));

@@ -113,8 +113,8 @@ impl<'a> Calibrator<'a> {
         let needs = Level::new(alpha, tries).examples_needed();
         if has < needs {
             return Err(format!(
-                "alpha={alpha} with retries={} needs at least {needs} false examples, and {} has {has}; \
-                 add {} more rows with \"holds\": false, or raise `alpha`{}",
+                "alpha={alpha} with retries={} needs {needs} or more false examples (\"holds\": false), and {} has \
+                 {has}; add {}, or raise `alpha`{}",
                 tries - 1,
                 path.display(),
                 needs - has,
