@@ -23,7 +23,7 @@ pub use config::Config;
 pub use error::ProjectError;
 pub use import::{Imported, import_schema};
 pub use layout::{CONFIG_FILE, Layout, read_source};
-pub use parser::{Parser, ParserError, Rejection};
+pub use parser::{Parser, ParserError};
 pub use project::Project;
 pub use python::{Surface, is_failure, python_name};
 pub use sema_analysis::Report;

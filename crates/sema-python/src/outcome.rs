@@ -47,6 +47,17 @@ impl Outcome {
         Outcome::Failed("DecodeError".into(), fields)
     }
 
+    /// A judge gave no score, so there is a kind and no defect.
+    pub fn unjudged(failure: &sema_runtime::journal::Failure) -> Outcome {
+        let fields = [
+            ("kind", Json::string(format!("{:?}", failure.kind))),
+            ("stage", Json::string("R3")),
+            ("defects", Json::array([])),
+            ("_report", Json::string(format!("the judge gave no score: {}", failure.message))),
+        ];
+        Outcome::Failed("DecodeError".into(), Json::object(fields))
+    }
+
     /// The converter's types have to be [`unchecked`].
     pub fn into_python<'py>(self, converter: &Converter<'_, 'py>) -> Object<'py> {
         let py = converter.shapes.py();

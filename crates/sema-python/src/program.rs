@@ -23,7 +23,7 @@ use tokio::sync::oneshot;
 use crate::from_python::Reader;
 use crate::outcome::{Outcome, raise, unchecked};
 use crate::to_python::{self, Converter, Object};
-use crate::worker::{Job, PythonConsole, Reply, Worker};
+use crate::worker::{Job, PythonConsole, Reply, Work, Worker};
 
 /// How often a waiting call looks for Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -38,7 +38,6 @@ pub struct Program {
     surface: Surface,
     unchecked: Arc<Types>,
     settings: Settings,
-    judges: HashMap<TypeId, String>,
     /// The functions that demand `trusted` arguments, which Python cannot give.
     refused: HashMap<String, Diagnostics>,
     #[pyo3(get)]
@@ -114,7 +113,7 @@ impl Program {
                 parts,
             ])
         };
-        let functions = self.surface.functions().map(|function| {
+        let functions = self.surface.app.functions().map(|function| {
             let required: Vec<Field> =
                 function.parameters().iter().filter(|it| types.is_required(it)).cloned().collect();
             Json::object([
@@ -164,16 +163,9 @@ impl Program {
         if decoded.pending.is_empty() {
             return Converter { types, shapes }.value(ty, &decoded.value);
         }
-        let unnamed = || {
-            format!(
-                "cannot run the judges of `{}`: name it with a `type` declaration in the entry file",
-                types.name(ty)
-            )
-        };
-        let judge = self.judges.get(&ty).ok_or_else(|| raise(py, "Fault", (unnamed(),)))?;
         let json =
             sema_wire::to_json(types, ty, &decoded.value).map_err(|fault| raise(py, "Fault", (fault,)))?;
-        self.submit(py, judge, Json::object([("value", json)]), Vec::new(), None)?.wait(shapes)
+        self.submit(py, Work::Judge(ty, json), None)?.wait(shapes)
     }
 
     /// The value that an object stands for, with its contracts applied.
@@ -204,7 +196,7 @@ impl Program {
         let function = self.surface.app.function(name).map_err(PyValueError::new_err)?;
         let mut reader = Reader { types: self.types(), media: Vec::new() };
         let json = reader.read(function.arguments, arguments)?;
-        self.submit(py, name, json, reader.media, notify)
+        self.submit(py, Work::Call { function: name.into(), arguments: json, media: reader.media }, notify)
     }
 
     /// There is a journal once a model has been asked.
@@ -228,7 +220,7 @@ impl Program {
 impl Program {
     fn load(path: PathBuf, swaps: Vec<Swap>, cache: bool) -> Result<Program, Diagnostics> {
         let said = |message: String| (message, Vec::new());
-        let mut project = Project::program(&path).map_err(|error| said(error.to_string()))?;
+        let project = Project::program(&path).map_err(|error| said(error.to_string()))?;
         let errors: Vec<Report> =
             project.check().into_iter().filter(|report| report.diagnostic.is_error()).collect();
         if !errors.is_empty() {
@@ -256,10 +248,9 @@ impl Program {
                 console: Arc::new(PythonConsole),
                 ..surface.app.settings("python", swaps)
             },
-            refused: surface.functions().filter_map(|function| refusal(&function.export.name)).collect(),
+            refused: surface.app.functions().filter_map(|function| refusal(&function.export.name)).collect(),
             files: files.collect::<Result<_, _>>()?,
             unchecked: Arc::new(unchecked(surface.app.types())),
-            judges: surface.judges(),
             worker: Mutex::default(),
             life: Arc::default(),
             surface,
@@ -293,24 +284,11 @@ impl Program {
         decoded.map(|decoded| decoded.value).map_err(|failure| rejected(failure).into_error(object.py()))
     }
 
-    fn submit(
-        &self,
-        py: Python<'_>,
-        name: &str,
-        arguments: Json,
-        media: Vec<Arc<sema_value::Media>>,
-        notify: Option<Py<PyAny>>,
-    ) -> PyResult<Call> {
+    fn submit(&self, py: Python<'_>, work: Work, notify: Option<Py<PyAny>>) -> PyResult<Call> {
         let jobs = self.jobs().map_err(|message| raise(py, "Fault", (message,)))?;
         let ((outcome, received), (cancel, cancelled)) = (mpsc::channel(), oneshot::channel());
         // If the thread has gone, the job is dropped, and waiting for it says so.
-        _ = jobs.send(Job {
-            function: name.into(),
-            arguments,
-            media,
-            cancelled,
-            reply: Reply { outcome, notify },
-        });
+        _ = jobs.send(Job { work, cancelled, reply: Reply { outcome, notify } });
         Ok(Call {
             types: self.unchecked.clone(),
             outcome: Mutex::new(received),

@@ -6,10 +6,10 @@ use std::sync::{Arc, mpsc};
 
 use pyo3::prelude::*;
 use sema_driver::App;
-use sema_runtime::{CallOptions, Console, Level, Runtime, World};
-use sema_schema::Types;
-use sema_value::{Json, Media};
-use sema_wire::Options;
+use sema_runtime::{CallOptions, Console, Level, Refusal, Runtime, Stop, World};
+use sema_schema::{TypeId, Types};
+use sema_value::{Json, Media, Value};
+use sema_wire::{Failure, Options};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::sync::oneshot;
 
@@ -18,10 +18,18 @@ use crate::outcome::Outcome;
 
 const STACK_BYTES: usize = 8 << 20;
 
+pub enum Work {
+    Call {
+        function: String,
+        arguments: Json,
+        media: Vec<Arc<Media>>,
+    },
+    /// A parsed value whose judged clauses are left.
+    Judge(TypeId, Json),
+}
+
 pub struct Job {
-    pub function: String,
-    pub arguments: Json,
-    pub media: Vec<Arc<Media>>,
+    pub work: Work,
     /// The call is given up once the other end is dropped.
     pub cancelled: oneshot::Receiver<()>,
     pub reply: Reply,
@@ -75,42 +83,58 @@ struct Host {
 }
 
 impl Host {
-    async fn serve(self: Rc<Host>, Job { function, arguments, media, cancelled, reply }: Job) {
+    async fn serve(self: Rc<Host>, Job { work, cancelled, reply }: Job) {
         tokio::select! {
             biased;
             _ = cancelled => {}
-            outcome = self.call(&function, &arguments, &media) => drop(reply.outcome.send(outcome)),
+            (Ok(outcome) | Err(outcome)) = self.perform(work) => drop(reply.outcome.send(outcome)),
         }
     }
 
-    async fn call(&self, name: &str, arguments: &Json, media: &[Arc<Media>]) -> Outcome {
-        let function = match self.app.function(name) {
-            Ok(function) => function,
-            Err(message) => return Outcome::Fault(message),
-        };
-        let hooks = &mut MediaHooks(self.runtime.vm().hooks(), media);
-        let arguments = match sema_wire::parse_json(
-            &self.argument_types,
-            function.arguments,
-            arguments,
-            Options::default(),
-            hooks,
-        ) {
-            Ok(decoded) => decoded.value.as_record().unwrap_or_default().to_vec(),
-            Err(failure) => {
-                let defects = sema_wire::report(&failure.defects, failure.more, None);
-                return Outcome::rejected(
-                    &failure,
-                    format!("the arguments do not fit `{name}`\n{defects}"),
-                    "Caller",
-                );
+    async fn perform(&self, work: Work) -> Result<Outcome, Outcome> {
+        match work {
+            Work::Judge(ty, json) => {
+                let headline = format!("not a valid {}", self.app.types().name(ty));
+                self.admit(ty, &json, &[], &headline, "Input").await.map(|_| Outcome::Value(ty, json))
             }
-        };
-        match self.runtime.call(function.export.function, arguments, CallOptions::default()).await {
-            Ok(value) => Outcome::returned(function, &value),
-            Err(stop) => Outcome::Fault(sema_runtime::printable(&stop.to_string())),
+            Work::Call { function: name, arguments, media } => {
+                let function = self.app.function(&name).map_err(Outcome::Fault)?;
+                let headline = format!("the arguments do not fit `{name}`");
+                let arguments =
+                    self.admit(function.arguments, &arguments, &media, &headline, "Caller").await?;
+                let arguments = arguments.as_record().unwrap_or_default().to_vec();
+                let call = self.runtime.call(function.export.function, arguments, CallOptions::default());
+                Ok(Outcome::returned(function, &call.await.map_err(stopped)?))
+            }
         }
     }
+
+    /// Takes a value up the whole ladder.
+    async fn admit(
+        &self,
+        ty: TypeId,
+        json: &Json,
+        media: &[Arc<Media>],
+        headline: &str,
+        blame: &str,
+    ) -> Result<Value, Outcome> {
+        let rejected = |failure: Box<Failure>| {
+            let defects = sema_wire::report(&failure.defects, failure.more, None);
+            Outcome::rejected(&failure, format!("{headline}\n{defects}"), blame)
+        };
+        let hooks = &mut MediaHooks(self.runtime.vm().hooks(), media);
+        let decoded = sema_wire::parse_json(&self.argument_types, ty, json, Options::default(), hooks)
+            .map_err(rejected)?;
+        self.runtime.admit(ty, decoded).await.map_err(|refusal| match refusal {
+            Refusal::Unfit(failure) => rejected(failure),
+            Refusal::Unjudged(failure) => Outcome::unjudged(&failure),
+            Refusal::Stopped(stop) => stopped(stop),
+        })
+    }
+}
+
+fn stopped(stop: Stop) -> Outcome {
+    Outcome::Fault(sema_runtime::printable(&stop.to_string()))
 }
 
 /// `print` goes to `sys.stdout`, and `log` to the logger named `sema`.

@@ -77,3 +77,7 @@ def test_judged_clauses_are_put_to_their_judge(app):
     with pytest.raises(sema.DecodeError) as caught:
         app.Remark.parse('{"text": "now"}')
     assert caught.value.stage == "R3"
+    for kind in ["Malformed", "Unavailable"]:
+        with pytest.raises(sema.DecodeError) as caught:
+            app.quote({"text": "now"})
+        assert (caught.value.stage, caught.value.kind) == ("R3", kind)

@@ -3,9 +3,9 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use sema_driver::{Parser, ParserError, Project, Rejection};
+use sema_driver::{Parser, ParserError, Project};
 use sema_value::Json;
-use sema_wire::{Extra, Format, Lines, Options, Text};
+use sema_wire::{Extra, Failure, Format, Lines, Options, Text};
 
 use crate::exit::{Exit, Outcome, counted, note};
 use crate::load;
@@ -99,19 +99,18 @@ impl Run<'_> {
     fn document(&mut self, text: Text, line: usize) -> Outcome {
         self.read += 1;
         let input = text.as_ref().ok().copied();
-        let decoded = match text.and_then(|text| self.parser.parse(text, self.options)) {
+        let mut decoded = match text.and_then(|text| self.parser.parse(text, self.options)) {
             Ok(decoded) => decoded,
-            Err(failure) => {
-                let defects = sema_wire::report_from_line(&failure.defects, failure.more, input, line);
-                let report = format!("{}\n{defects}", failure.headline(&self.args.ty));
-                return self.reject(Rejection { report, json: failure.to_json("Input") }, line);
-            }
+            Err(failure) => return self.reject(&failure, input, line),
         };
         if !decoded.pending.is_empty() {
             self.flush()?;
-            if let Some(rejection) = self.parser.judge(&decoded.value).map_err(Exit::failed)? {
-                return self.reject(rejection, line);
-            }
+            let at_line =
+                |why: String| Exit::failed(if self.args.lines { format!("line {line}: {why}") } else { why });
+            decoded.value = match self.parser.judge(decoded.clone()).map_err(at_line)? {
+                Ok(value) => value,
+                Err(failure) => return self.reject(&failure, input, line),
+            };
         }
         self.out.push_str(if self.args.json { "{\"ok\":" } else { "" });
         sema_wire::write_json(self.parser.types(), self.parser.ty(), &decoded.value, &mut self.out)
@@ -124,19 +123,19 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn reject(&mut self, rejection: Rejection, line: usize) -> Outcome {
+    fn reject(&mut self, failure: &Failure, input: Option<&str>, line: usize) -> Outcome {
         self.rejected += 1;
-        let line = self.args.lines.then_some(line);
         if self.args.json {
-            let line = line.map(|line| ("line", Json::Number(line.to_string().into())));
-            self.out += &format!("{}\n", Json::object(line.into_iter().chain([("error", rejection.json)])));
+            let number = self.args.lines.then(|| ("line", Json::Number(line.to_string().into())));
+            self.out += &format!(
+                "{}\n",
+                Json::object(number.into_iter().chain([("error", failure.to_json("Input"))]))
+            );
         } else {
             self.flush()?;
-            note(format!(
-                "error: {}{}",
-                line.map_or(String::new(), |line| format!("line {line}: ")),
-                rejection.report.trim_end()
-            ));
+            let place = if self.args.lines { format!("line {line}: ") } else { String::new() };
+            let defects = sema_wire::report_from_line(&failure.defects, failure.more, input, line);
+            note(format!("error: {place}{}\n{defects}", failure.headline(&self.args.ty)));
         }
         Ok(())
     }

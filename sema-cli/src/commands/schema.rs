@@ -56,7 +56,7 @@ pub fn run(args: Args) -> Outcome {
         return print(&load::api(&args.path, &[])?.openapi(false));
     }
     if args.python {
-        let mut project = load::checked(&args.path)?;
+        let project = load::checked(&args.path)?;
         let surface = project.python_surface().map_err(|reports| load::refuse(&project, &reports))?;
         return output(surface.stubs().trim_end());
     }

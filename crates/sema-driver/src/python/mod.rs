@@ -2,16 +2,12 @@
 
 mod stubs;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use sema_analysis::Report;
 use sema_schema::{Type, TypeId, Types, plain_name};
 
-use crate::parser::{holds_judged_clause, judge_source};
-use crate::{App, Function, Project, Roots};
-
-/// The start of the names of the functions that are added to run a type's judges.
-const JUDGE: &str = "judge_for_python_";
+use crate::{App, Project, Roots};
 
 pub struct Surface {
     pub app: App,
@@ -23,20 +19,9 @@ pub struct Surface {
 
 impl Project {
     /// For a program that checks.
-    pub fn python_surface(&mut self) -> Result<Surface, Vec<Report>> {
-        let roots = Roots { exports: true, types: true, ..Roots::default() };
-        let mut app = self.compile(self.roots[0], &roots)?;
-        let judged = app.program.named_types.iter().filter(|(_, ty)| holds_judged_clause(app.types(), *ty));
-        let added: String =
-            judged.filter_map(|(name, _)| judge_source(self, &format!("{JUDGE}{name}"), name)).collect();
-        if !added.is_empty() {
-            let source = self.append_to_entry(&added);
-            if !self.check().iter().any(|report| report.diagnostic.is_error()) {
-                app = self.compile(self.roots[0], &roots)?;
-            }
-            self.set_entry(source);
-        }
-        Ok(Surface::new(app))
+    pub fn python_surface(&self) -> Result<Surface, Vec<Report>> {
+        self.compile(self.roots[0], &Roots { exports: true, types: true, ..Roots::default() })
+            .map(Surface::new)
     }
 }
 
@@ -50,7 +35,7 @@ impl Surface {
 
         let mut roots: Vec<TypeId> = named.iter().map(|(_, ty)| *ty).collect();
         let mut taken: HashSet<String> = aliases.iter().map(|(name, _)| name.clone()).collect();
-        for function in surface.functions() {
+        for function in surface.app.functions() {
             let (value, error) = function.result_types();
             roots.extend(function.parameters().iter().map(|parameter| parameter.ty).chain([value]));
             roots.extend(error.filter(|error| !is_failure(types, *error)));
@@ -67,16 +52,6 @@ impl Surface {
         (surface.classes, surface.aliases) = (classes, aliases);
         surface
     }
-
-    pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
-        self.app.functions().filter(|function| !function.export.name.starts_with(JUDGE))
-    }
-
-    /// For each declared type with judged clauses, the name of a function from its JSON to the outcome of `parse`.
-    pub fn judges(&self) -> HashMap<TypeId, String> {
-        let named = self.app.program.named_types.iter().map(|(name, ty)| (*ty, format!("{JUDGE}{name}")));
-        named.filter(|(_, function)| self.app.function(function).is_ok()).collect()
-    }
 }
 
 /// Whether an error of this type has an exception of the same name.
@@ -86,7 +61,7 @@ pub fn is_failure(types: &Types, ty: TypeId) -> bool {
 }
 
 /// The roots, then all that they hold.
-pub(crate) fn reachable(types: &Types, mut found: Vec<TypeId>) -> Vec<TypeId> {
+fn reachable(types: &Types, mut found: Vec<TypeId>) -> Vec<TypeId> {
     let mut seen = HashSet::new();
     found.retain(|ty| seen.insert(*ty));
     let mut next = 0;

@@ -50,7 +50,7 @@ impl Surface {
         let declared =
             (self.classes.iter().flat_map(|(_, ty)| fields(*ty)).map(|field| field.name.to_string()))
                 .chain(variants.map(|variant| variant.name.to_string()))
-                .chain(self.functions().map(|function| function.export.name.to_string()))
+                .chain(self.app.functions().map(|function| function.export.name.to_string()))
                 .collect();
         let names = self.classes.iter().map(|(name, ty)| (*ty, name.as_str())).collect();
         let mut stubs = Stubs { types, names, declared, out: HEADER.into() };
@@ -130,7 +130,7 @@ impl Stubs<'_> {
         }
         self.declared.extend(surface.classes.iter().map(|(name, _)| name.clone()));
         self.out.push_str("\nclass Aio(_typing.Protocol):\n    \"The functions, as coroutines.\"\n");
-        surface.functions().for_each(|function| self.function("async ", function));
+        surface.app.functions().for_each(|function| self.function("async ", function));
         self.out.push_str("\nclass App(_typing.Protocol):\n    aio: Aio\n");
         for (name, _) in &surface.classes {
             self.line(format!("{name}: {}[_Type{name}]", self.builtin("type")));
@@ -138,7 +138,7 @@ impl Stubs<'_> {
         for (name, ty) in &surface.aliases {
             self.line(format!("{name}: _sema.Alias[{}]", self.spelled(*ty, Way::Out)));
         }
-        surface.functions().for_each(|function| self.function("", function));
+        surface.app.functions().for_each(|function| self.function("", function));
     }
 
     fn function(&mut self, prefix: &str, function: Function) {
