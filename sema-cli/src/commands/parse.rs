@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 fn format_named(name: &str) -> Format {
-    match name {
+    match name.to_ascii_lowercase().as_str() {
         "yaml" | "yml" => Format::Yaml,
         "toml" => Format::Toml,
         _ => Format::Json,
