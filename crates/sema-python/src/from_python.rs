@@ -12,6 +12,8 @@ use sema_wire::Hooks;
 /// Turns a place in [`Reader::media`] into that file.
 const MEDIA_HOOK: HookId = HookId(u32::MAX);
 
+type MediaType = fn(&[u8]) -> Option<&'static str>;
+
 pub struct Reader<'t> {
     pub types: &'t Types,
     /// An `Image` or a `Pdf` has no JSON, so the JSON holds its place in this list.
@@ -136,7 +138,7 @@ impl<'t> Reader<'t> {
     }
 
     fn file(&mut self, kind: &str, object: &Bound<PyAny>) -> PyResult<Json> {
-        let (media_type, wanted): (fn(&[u8]) -> Option<&'static str>, _) = match kind {
+        let (media_type, wanted): (MediaType, _) = match kind {
             "Image" => (sema_runtime::image_type, "a PNG, JPEG, GIF or WebP image"),
             "Pdf" => (sema_runtime::pdf_type, "a PDF"),
             _ => return Err(PyTypeError::new_err(format!("a `{kind}` cannot be passed from Python"))),

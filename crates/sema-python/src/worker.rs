@@ -87,7 +87,7 @@ impl Host {
         tokio::select! {
             biased;
             _ = cancelled => {}
-            (Ok(outcome) | Err(outcome)) = self.perform(work) => drop(reply.outcome.send(outcome)),
+            outcome = self.perform(work) => drop(reply.outcome.send(outcome.unwrap_or_else(|failure| failure))),
         }
     }
 

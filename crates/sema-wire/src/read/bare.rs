@@ -123,16 +123,11 @@ impl<'t> Reader<'t, '_> {
         let is_over = match frame {
             None => true,
             Some(_) if after.starts_with([',', '}', ']', '\n', '\r']) => true,
-            // `2 // 3` is a division.
+            // In text, `12 #4` may be words.
+            Some(_) if after.starts_with('#') && matches!(guide, Guide::Text) => literal(word).is_some(),
             Some(_) if after.starts_with(['/', '#']) => comment_length(after, false).is_some_and(|length| {
                 self.fuel -= length as isize;
-                let is_sum = after[..length]
-                    .trim_start_matches(['/', ' '])
-                    .split([',', '}'])
-                    .next()
-                    .is_some_and(|it| crate::scalar::is_number(it.trim()));
-                !(is_sum && after[..length].contains([',', '}']))
-                    && !matches!(guide, Guide::Text if after.starts_with('#') && literal(word).is_none())
+                !is_division(&after[..length])
             }),
             Some(frame) if frame.is_object() => {
                 self.key_ahead(next).is_some_and(|key| key.quoted || frame.guide.declares(key.name))
@@ -203,6 +198,12 @@ impl<'t> Reader<'t, '_> {
         }
         text
     }
+}
+
+/// Whether what looks like a comment is the rest of `7 // 2,`.
+fn is_division(comment: &str) -> bool {
+    let divisor = comment.trim_start_matches(['/', ' ']).split_once([',', '}']);
+    divisor.is_some_and(|(number, _)| crate::scalar::is_number(number.trim()))
 }
 
 /// Why a run of words cannot be taken for text that lost its quotes, if it cannot.

@@ -326,9 +326,11 @@ impl<'t, 'g> Scanner<'t, 'g> {
         let begins_line = || prose::setting_before(self.text, start) != Setting::InSentence;
         let Some(first) = item.children().next() else {
             let rest = self.text[start + 1..].trim_start();
-            return (is_cut_off && begins_line() || item.kind() == Kind::Object && is_cut_off)
-                && (rest.is_empty() || Quote::at(rest, 0).is_some())
-                || item.kind() == Kind::Array && begins_line() && Quote::at(rest, 0).is_some();
+            let starts_string = Quote::at(rest, 0).is_some();
+            return match item.kind() {
+                Kind::Object => is_cut_off && (rest.is_empty() || starts_string),
+                _ => begins_line() && (starts_string || is_cut_off && rest.is_empty()),
+            };
         };
         let is_word = matches!(first.kind(), Kind::String | Kind::Unreadable) && !self.is_quoted(first);
         match item.kind() {
