@@ -53,9 +53,7 @@ impl Task<'_> {
         let [Some(left), Some(right)] = Vec::from_iter(embeddings.iter().map(numbers))[..] else {
             return Err(Stop::wrong_arguments());
         };
-        let cosine: f64 =
-            left.iter().zip(right).filter_map(|(a, b)| Some(a.as_float()? * b.as_float()?)).sum();
-        Ok(sim_value(cosine.clamp(-1.0, 1.0)))
+        Ok(sim_value(sema_vm::builtins::cosine(left, right)))
     }
 
     async fn embeddings(

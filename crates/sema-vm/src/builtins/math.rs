@@ -38,6 +38,12 @@ pub(super) fn lookup(name: &str) -> Option<Builtin> {
     })
 }
 
+/// Of two vectors of length 1. Rounding may take the sum just past its range.
+pub fn cosine(left: &[Value], right: &[Value]) -> f64 {
+    let products = left.iter().zip(right).filter_map(|(a, b)| Some(a.as_float()? * b.as_float()?));
+    products.sum::<f64>().clamp(-1.0, 1.0)
+}
+
 fn float(number: &Value) -> Result<f64, String> {
     match number {
         Value::Float(number) => Ok(*number),

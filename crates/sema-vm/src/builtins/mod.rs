@@ -21,6 +21,7 @@ mod text_case;
 mod wire;
 
 pub use format::format;
+pub use math::cosine;
 use sema_value::Value;
 pub use show::{quoted, repr, show, source};
 pub use wire::parse;
@@ -69,6 +70,7 @@ fn function(name: &str) -> Option<Builtin> {
             character.map(Value::str).ok_or_else(|| format!("no character has the code {code}"))
         },
         "endorse" => |_, a| Ok(a.take(0)),
+        "_cosine" => |_, a| Ok(Value::Float(cosine(a.list(0)?, a.list(1)?))),
         "_fault" => |_, a| Err(a.text(0)?.to_string()),
         _ => {
             let topics = [sequences::lookup, numbers::lookup, dates::lookup, wire::lookup];
