@@ -4,7 +4,7 @@
 use foldhash::HashSet;
 use sema_analysis::describe::{Reader, targets};
 use sema_analysis::items::file_items;
-use sema_analysis::{Db, File, ItemKind, Loc, Ty, defs};
+use sema_analysis::{Db, File, ItemId, ItemKind, Loc, Ty, defs};
 use sema_bytecode::Export;
 use sema_driver::{App, Project, Report, Roots};
 use sema_schema::{FieldId, Type, TypeId};
@@ -72,9 +72,11 @@ pub fn units(project: &Project) -> Result<Vec<Unit>, Vec<Report>> {
     let (db, files) = (&project.db, project.files());
     let all = || files.iter().flat_map(|file| targets(db, *file)).filter(|target| !target.ty.is_generic());
     let asked = all().filter(|target| matches!(target.reader, Reader::Simulate(_)));
+    let is_entry = |item: &ItemId| item.kind(db) == ItemKind::Script || item.name(db) == "main";
     let mut survey = Survey {
         db,
         has_targets: all().next().is_some(),
+        is_program: files.iter().flat_map(|file| file_items(db, *file)).any(is_entry),
         asked: asked.map(|target| target.ty.clone()).collect(),
         read: HashSet::default(),
     };
@@ -96,6 +98,8 @@ struct Survey<'db> {
     db: &'db dyn Db,
     /// Where there is none, the declared types stand in, since `sema parse` and Python can read any of them.
     has_targets: bool,
+    /// The types of a program that runs and reads nothing are its own affair, so they get no mutants.
+    is_program: bool,
     /// The targets whose mutants are already looked after.
     asked: HashSet<Ty>,
     read: HashSet<Ty>,
@@ -105,21 +109,17 @@ impl Survey<'_> {
     fn subjects(&mut self, file: File) -> Vec<Subject> {
         let (db, mut found, mut sites) = (self.db, Vec::new(), 0..);
         for &item in file_items(db, file) {
-            let is_type = matches!(item.kind(db), ItemKind::Struct | ItemKind::Enum | ItemKind::Alias);
-            if !is_type {
+            if !matches!(item.kind(db), ItemKind::Struct | ItemKind::Enum | ItemKind::Alias) {
                 continue;
             }
             let (ty, loc) = (defs::declared_ty(db, item), item.loc(db));
-            if !ty.is_generic() {
-                found.push(Subject { ty: ty.clone(), loc, role: Role::Declared });
-                if !self.has_targets && ty.why_unreadable(db).is_none() {
-                    found.extend([Role::Read, Role::Unguarded].map(|role| Subject {
-                        ty: ty.clone(),
-                        loc,
-                        role,
-                    }));
-                }
-            }
+            let stands_in = !self.has_targets && !ty.is_generic() && ty.why_unreadable(db).is_none();
+            let roles = [
+                (!ty.is_generic()).then_some(Role::Declared),
+                stands_in.then_some(Role::Read),
+                (stands_in && !self.is_program).then_some(Role::Unguarded),
+            ];
+            found.extend(roles.into_iter().flatten().map(|role| Subject { ty: ty.clone(), loc, role }));
         }
         for target in targets(db, file).iter().filter(|target| !target.ty.is_generic()) {
             let mut add = |role| found.push(Subject { ty: target.ty.clone(), loc: target.loc, role });

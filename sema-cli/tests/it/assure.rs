@@ -38,6 +38,7 @@ fn each_planted_fault_is_found() {
         ("law rules::eighteen_is_adult", "failed", "age: u8 = 18"),
         ("law rules::upper_keeps_the_length", "failed", "s: str = 'ß'"),
         ("law rules::the_mean_is_at_most_the_largest", "failed", "xs: list[u8] = []"),
+        ("law rules::some_is_never_empty", "failed", "= Some(None)"),
         ("law main::Stay.is_cheap", "failed", "self: Stay = Stay("),
         ("normalizer main::Guest.name", "failed", "value = 'Dr Dr '"),
         ("roundtrip main::Guest", "failed", "Guest(name='Dr "),

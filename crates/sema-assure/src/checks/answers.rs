@@ -45,7 +45,7 @@ pub fn known(vm: &Vm, slot: Slot, site: Option<&Site>, accepted: &[Accepted]) ->
     });
     let examples = site.iter().flat_map(|site| &site.examples).filter_map(|hook| example(vm, *hook).ok());
     let mut seen = foldhash::HashSet::default();
-    recorded.chain(examples).filter(|answer| seen.insert(slot.json(&answer.value))).collect()
+    recorded.chain(examples).filter(|answer| seen.insert(slot.source(&answer.value))).collect()
 }
 
 fn example(vm: &Vm, hook: HookId) -> Result<Answer, String> {

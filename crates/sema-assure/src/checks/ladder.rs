@@ -11,6 +11,7 @@ use sema_wire::{Hooks, Options, Path, Segment, Stage};
 
 use super::Bench;
 use super::round_trip::there_and_back;
+use crate::Status;
 use crate::generate::Generator;
 use crate::parts::{Label, Slot, Spot};
 
@@ -60,8 +61,10 @@ impl<'p> Bench<'p> {
             has_failed |= flaw.is_some();
             flaw
         });
-        if sound == 0 && self.check.status == crate::Status::Passed {
-            self.check.leave("no generated value comes back from the wire as it went");
+        match (self.check.status, sound) {
+            (Status::Passed, 0) => self.check.leave("no generated value comes back from the wire as it went"),
+            (Status::Passed, _) => self.check.cases = sound,
+            _ => {}
         }
     }
 }

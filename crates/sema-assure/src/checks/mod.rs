@@ -142,6 +142,9 @@ impl<'p> Bench<'p> {
             self.check.leave(message);
         } else if self.check.cases == 0 {
             self.check.leave("no case could be generated that it applies to");
+        } else if self.check.cases < self.options.cases / 2 {
+            let (cases, wanted) = (self.check.cases, self.options.cases);
+            self.check.warnings.push(format!("only {cases} of {wanted} cases could be found"));
         }
     }
 }

@@ -90,7 +90,9 @@ impl<'p> Bench<'p> {
             let (counterexample, message) = self.smallest(law, &slots, case, outcome);
             return self.check.refute(counterexample, message);
         }
-        self.mind_gaps();
+        if !slots.is_empty() || self.check.cases == 0 {
+            self.mind_gaps();
+        }
         if let Some((case, outcome)) = overflowing.filter(|_| self.check.status != Status::Failed) {
             let (case, message) = self.smallest(law, &slots, case, outcome);
             self.check.output.clear();

@@ -113,7 +113,17 @@ impl<'p> Generator<'p> {
             return self.present(slot);
         }
         let is_absent = self.one_in(4) || self.is_cramped() && !self.vocabulary.is_scalar(slot.ty);
-        if is_absent { None } else { self.present(slot) }.or(Some(Value::NONE))
+        if is_absent { None } else { self.present(slot) }.or_else(|| Some(self.absent(slot)))
+    }
+
+    /// `None` or, where one `Option` holds another, as often `Some(None)`.
+    fn absent(&mut self, slot: Slot<'p>) -> Value {
+        match slot.types.base(slot.ty) {
+            Type::Option(inner) if slot.of_type(*inner).is_optional() && self.rng.bool() => {
+                Value::some(self.absent(slot.of_type(*inner)))
+            }
+            _ => Value::NONE,
+        }
     }
 
     /// A value other than `None`.

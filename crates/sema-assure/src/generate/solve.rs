@@ -122,6 +122,10 @@ impl<'p> Generator<'p> {
             (In, false, Value::List(_) | Value::Set(_), _) => {
                 rebuilt(&current, [parts(&current), vec![other]].concat())
             }
+            (In, false, Value::Dict(entries), _) => {
+                let entry = vec![other, self.rng.choice(entries.values())?.clone()];
+                rebuilt(&current, [parts(&current), entry].concat())
+            }
             (StartsWith | EndsWith, true, Value::Str(text), _) => {
                 let affix = self.rng.choice(parts(&other)).unwrap_or(other);
                 // Half of the time it takes the place of what was there, which keeps the length.
@@ -208,6 +212,12 @@ impl<'p> Generator<'p> {
                 let mut items = items.to_vec();
                 items.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
                 Value::list(items)
+            }
+            // Counts of words, lines or sentences grow only with their separator.
+            (Value::Str(text), 0 | 1) if text.len() < 100 => {
+                let (piece, most) = (self.pick(&[text.as_str(), "Ada", "ok"]), self.pick(&[4, 16, 64, 256]));
+                let separator = self.pick(&[" ", " ", ". ", "\n", ", "]);
+                Value::str(vec![piece; self.rng.usize(2..=most)].join(separator))
             }
             (Value::List(_) | Value::Set(_), _) => self.sifted(aim, value, spot)?,
             _ => self.replacement(aim, value, spot)?,
