@@ -106,7 +106,7 @@ impl<'a> Input<'a> {
             };
             let (line, parameter) = (header.line, &parameter.name);
             return Err(format!(
-                "`{name}` takes `{parameter}`, which has {problem}; the header on line {line} has {}",
+                "`{name}` takes `{parameter}`, which has {problem}; the first row, on line {line}, is read as the header and has {}",
                 columns()
             ));
         }

@@ -30,7 +30,7 @@ pub fn call_text(call: &Call, full: bool) -> String {
     call.exchanges.iter().for_each(|exchange| out.exchange(exchange));
     for check in &call.checks {
         let verdict = if check.holds { "holds" } else { "does not hold" };
-        out.add(1, &format!("check {verdict} ({:.2}): {}", check.score, at(&check.path, &check.clause)));
+        out.add(1, &format!("{verdict} ({:.2}): {}", check.score, at(&check.path, &check.clause)));
     }
     call.value.iter().for_each(|value| out.add(1, &format!("value: {value}")));
     call.failure.iter().for_each(|failure| out.add(1, &format!("cause: {}", failure.message)));
