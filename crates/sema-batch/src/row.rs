@@ -1,7 +1,7 @@
 //! What becomes of one row, and its line of output.
 
 use sema_driver::{Function, Returned};
-use sema_runtime::{Ended, FailureKind, Stop};
+use sema_runtime::{Ended, FailureKind, Stop, journal};
 use sema_schema::{Type, TypeId};
 use sema_value::{Json, Value};
 
@@ -34,6 +34,11 @@ impl Failure {
         let defects = sema_wire::report(&failure.defects, failure.more, None);
         let message = format!("line {line} does not fit `{}`\n{defects}", function.export.name);
         Failure::unreadable(line, message).with(&failure.to_json("Input"), &["stage", "defects"])
+    }
+
+    /// The judge of an argument gave no score.
+    pub(crate) fn unjudged(failure: journal::Failure) -> Failure {
+        Failure::new("Error", failure.message.clone()).after(Some((failure.kind, failure.message)))
     }
 
     fn with(mut self, object: &Json, keys: &[&'static str]) -> Failure {

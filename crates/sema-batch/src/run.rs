@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use sema_driver::Function;
-use sema_runtime::{CallOptions, Runtime, block_on, reactor};
+use sema_runtime::{CallOptions, Ended, Refusal, Runtime, block_on, reactor};
 
 use crate::input::Row;
 use crate::row::{self, Failure, Outcome};
@@ -80,15 +80,20 @@ impl Batch<'_> {
     }
 
     async fn call(&self, row: &Row) -> Result<Outcome, Error> {
-        let object = self.input.object(row).map_err(|why| Failure::unreadable(row.line, why));
-        let unfit = |failure: Box<_>| Failure::unfit(row.line, self.function, &failure);
-        let arguments =
-            match object.and_then(|object| self.function.decode(self.runtime, &object).map_err(unfit)) {
-                Ok(arguments) => arguments,
-                Err(failure) => return Ok(Err(failure)),
-            };
+        let object = match self.input.object(row) {
+            Ok(object) => object,
+            Err(why) => return Ok(Err(Failure::unreadable(row.line, why))),
+        };
+        let runtime = self.runtime.numbered(row.number);
         let options = CallOptions { time_limit: self.time_limit, ..CallOptions::default() };
-        let ended = self.runtime.call_as(row.number, self.function.export.function, arguments, options).await;
+        let ended = match self.function.admit(&runtime, &object).await {
+            Ok(arguments) => runtime.call_in_detail(self.function.export.function, arguments, options).await,
+            Err(Refusal::Unfit(failure)) => {
+                return Ok(Err(Failure::unfit(row.line, self.function, &failure)));
+            }
+            Err(Refusal::Unjudged(failure)) => return Ok(Err(Failure::unjudged(failure))),
+            Err(Refusal::Stopped(stop)) => Ended { result: Err(stop), last_failure: None },
+        };
         Ok(row::outcome(self.function, ended)?)
     }
 }

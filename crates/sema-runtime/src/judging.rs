@@ -13,7 +13,7 @@ use crate::budget::Budgets;
 use crate::calibration::{Calibration, Claim, JudgedSite, Level, Standing, Subject, Use};
 use crate::executor::run_until_stalled;
 use crate::journal::Failure;
-use crate::task::{HostCall, Task};
+use crate::task::Task;
 use crate::{Runtime, Stop, Usage};
 
 /// How many examples are with the judge at once, unless the model has a lower `max_concurrent`.
@@ -54,7 +54,7 @@ impl Runtime {
         questions: &[Question<'_>],
         tries: u32,
     ) -> Result<Result<Vec<Option<Score>>, Failure>, Stop> {
-        let host = HostCall::new(self.world(), None);
+        let host = self.host(None);
         let task = Task::root(self.shared(), &host);
         let (budgets, mut usage, journal) = (Budgets::default(), Usage::default(), &self.world().journal);
         let work = pin!(task.judge(questions, tries, &budgets, &mut usage));
@@ -92,7 +92,7 @@ impl Runtime {
 
     /// What a calibration of the clause is of. For a `fallback`, that is its first model.
     pub fn subject(&self, claim: Claim) -> Result<Subject, Stop> {
-        let host = HostCall::new(self.world(), None);
+        let host = self.host(None);
         let route = Task::root(self.shared(), &host).judge_of(claim)?;
         Ok(claim.subject(&self.world().program.types, route.members[0].identity()))
     }
@@ -104,7 +104,7 @@ impl Runtime {
         texts: &[&str],
         progress: impl Fn(),
     ) -> Result<Vec<f64>, (usize, String)> {
-        let host = HostCall::new(self.world(), None);
+        let host = self.host(None);
         let score = async |(at, text): (usize, &&str)| {
             let score = Task::root(self.shared(), &host).numbered(at).score_example(claim, text).await;
             self.world().journal.flush();

@@ -20,7 +20,11 @@ use crate::{Console, Level, Preview, Stop, World};
 
 /// Runs any number of calls at once on one thread. A clone is the same runtime.
 #[derive(Clone)]
-pub struct Runtime(Rc<Shared>);
+pub struct Runtime {
+    shared: Rc<Shared>,
+    /// The task that its calls are in the journal, if the host has chosen it.
+    number: Option<u64>,
+}
 
 /// What the calls on one thread share.
 pub(crate) struct Shared {
@@ -61,20 +65,23 @@ impl Runtime {
         };
         let vm = Vm::new(world.program.clone(), settings);
         let (routes, shapes, defaults, grading, embeddings) = Default::default();
-        Runtime(Rc::new(Shared { world, vm, routes, shapes, defaults, grading, embeddings }))
+        Runtime {
+            shared: Rc::new(Shared { world, vm, routes, shapes, defaults, grading, embeddings }),
+            number: None,
+        }
     }
 
     pub(crate) fn shared(&self) -> &Shared {
-        &self.0
+        &self.shared
     }
 
     pub fn world(&self) -> &Arc<World> {
-        &self.0.world
+        &self.shared.world
     }
 
     /// For pure code: hooks, and parameters' defaults.
     pub fn vm(&self) -> &Vm {
-        &self.0.vm
+        &self.shared.vm
     }
 
     /// Calls a function. Dropping the future cancels the call and its requests. A call that computes for long
@@ -85,18 +92,26 @@ impl Runtime {
         args: Vec<Value>,
         options: CallOptions,
     ) -> Result<Value, Stop> {
-        self.call_as(self.world().next_call(), function, args, options).await.result
+        self.call_in_detail(function, args, options).await.result
     }
 
-    /// As [`Runtime::call`], for a host that numbers all its calls itself. The number is the task in the journal.
-    pub async fn call_as(
+    /// The same runtime, with all that it does journaled as one task. A host numbers all its calls, or none.
+    pub fn numbered(&self, number: u64) -> Runtime {
+        Runtime { number: Some(number), ..self.clone() }
+    }
+
+    pub(crate) fn host(&self, console: Option<Arc<dyn Console>>) -> HostCall {
+        HostCall::new(self.world(), self.number.unwrap_or_else(|| self.world().next_call()), console)
+    }
+
+    /// As [`Runtime::call`], with the last of its model calls that failed.
+    pub async fn call_in_detail(
         &self,
-        number: u64,
         function: FunctionId,
         args: Vec<Value>,
         options: CallOptions,
     ) -> Ended {
-        let host = HostCall::numbered(self.world(), number, options.console);
+        let host = self.host(options.console);
         let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let work = self.attend(&host, function, args);
         let result = until(deadline, work)
@@ -116,7 +131,7 @@ impl Runtime {
     /// Whenever the call waits or ends, what it has written so far goes out.
     async fn attend(&self, host: &HostCall, function: FunctionId, args: Vec<Value>) -> Result<Value, Stop> {
         let world = self.world();
-        let mut task = Task::root(&self.0, host);
+        let mut task = Task::root(&self.shared, host);
         let mut work = pin!(task.run(self.vm().start(function, args)));
         let outcome = poll_fn(|context| {
             host.wake();

@@ -196,3 +196,23 @@ fn only_transient_failures_are_tried_again_and_a_row_replays() {
     assert_eq!(endings(&scratch), [Value::from(2), 8.into(), "Refused".into(), 8.into()]);
     assert_eq!(server.seen().len(), 6);
 }
+
+#[test]
+fn the_judged_clauses_of_an_argument_gate_its_row() {
+    let source = r#"
+model critic = scripted([0.9, 0.1, FailureKind.Unavailable])
+
+struct Notice:
+    text: str
+    ensure semantics("the text is polite", text, judge=critic)
+
+def post(notice: Notice) -> str:
+    return notice.text
+"#;
+    let rows = "not JSON\n".to_owned() + &"{\"notice\": {\"text\": \"Please\"}}\n".repeat(3);
+    let scratch = Scratch::new(&[("main.sema", source), ("in.jsonl", &rows)]);
+    scratch.sema(&["batch", ".", "post", "--input", "in.jsonl", "--output", "out.jsonl"]).exits(1);
+    assert_eq!(endings(&scratch), ["BadRow", "Please", "BadRow", "Unavailable"]);
+    assert!(scratch.read("out.jsonl").contains("\"transient\":true"));
+    assert!(scratch.sema(&["journal", "--row", "2"]).exits(0).stdout.contains("> 0.9"));
+}

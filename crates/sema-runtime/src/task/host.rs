@@ -32,11 +32,7 @@ pub(crate) struct HostCall {
 }
 
 impl HostCall {
-    pub fn new(world: &World, console: Option<Arc<dyn Console>>) -> HostCall {
-        HostCall::numbered(world, world.next_call(), console)
-    }
-
-    pub fn numbered(world: &World, number: u64, console: Option<Arc<dyn Console>>) -> HostCall {
+    pub fn new(world: &World, number: u64, console: Option<Arc<dyn Console>>) -> HostCall {
         HostCall {
             number,
             last_failure: Cell::new(None),
@@ -51,7 +47,7 @@ impl HostCall {
     }
 
     pub fn previewing(world: &World) -> HostCall {
-        HostCall { preview: Some(OnceCell::new()), ..HostCall::new(world, None) }
+        HostCall { preview: Some(OnceCell::new()), ..HostCall::new(world, world.next_call(), None) }
     }
 
     pub fn into_preview(self) -> Option<Preview> {
