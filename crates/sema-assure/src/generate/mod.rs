@@ -192,17 +192,24 @@ impl<'p> Generator<'p> {
     }
 
     fn solve(&mut self, slot: Slot<'p>, mut value: Value) -> Option<Value> {
+        if value.is_none() {
+            return Some(value);
+        }
         for _ in 0..PASSES {
             let mut has_moved = false;
             for (hook, text) in predicates(slot) {
-                if !value.is_none()
-                    && self.hooks.call(hook, std::slice::from_ref(&value)) != Ok(Value::Bool(true))
-                {
-                    self.obstacle = text;
-                    self.spend()?;
-                    value = self.pursue(slot, self.program.goals[hook.0 as usize].as_ref()?, value);
-                    (self.obstacle, has_moved) = (text, true);
+                let verdict = self.hooks.call(hook, std::slice::from_ref(&value));
+                if verdict == Ok(Value::Bool(true)) {
+                    continue;
                 }
+                self.obstacle = text;
+                // An overflow leaves no gap to measure, so a fresh draw is the quicker way out.
+                if verdict.is_err_and(|fault| fault.starts_with("overflow: ")) {
+                    return None;
+                }
+                self.spend()?;
+                value = self.pursue(slot, self.program.goals[hook.0 as usize].as_ref()?, value);
+                (self.obstacle, has_moved) = (text, true);
             }
             if !has_moved {
                 return Some(value);
