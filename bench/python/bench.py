@@ -9,8 +9,10 @@ import os
 import random
 import sys
 from collections.abc import Callable
+from typing import Any
 
 from harness import ROOT, agree, least_cpu, output, row
+from pydantic import BaseModel
 from records import TYPES, Customer, Invoice, customer, invoice
 
 
@@ -27,10 +29,11 @@ def main() -> None:
     output([sys.executable, "-m", "pip", "install", "--quiet", "--force-reinstall", package])
     importlib.invalidate_caches()
     app, rng = importlib.import_module("sema").load(TYPES), random.Random(1)
-    for work, make, ours, theirs in [
+    cases: list[tuple[str, Callable[[random.Random], object], Any, type[BaseModel]]] = [
         ("A flat record", customer, app.Customer, Customer),
         ("An invoice with decimals, a date and an invariant", invoice, app.Invoice, Invoice),
-    ]:
+    ]
+    for work, make, ours, theirs in cases:
         documents = [json.dumps(make(rng), ensure_ascii=False) for _ in range(2_000)]
         values = [ours.parse(document).to_dict() for document in documents]
         agree(work, values, [theirs.model_validate_json(document).model_dump() for document in documents])

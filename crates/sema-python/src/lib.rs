@@ -6,6 +6,7 @@
 mod from_python;
 mod outcome;
 mod program;
+mod shape;
 mod to_python;
 mod worker;
 
@@ -24,5 +25,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<program::Program>()?;
     module.add_class::<program::Call>()?;
+    module.add_class::<shape::Shape>()?;
     module.add_function(wrap_pyfunction!(main, module)?)
 }

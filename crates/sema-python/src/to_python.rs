@@ -9,6 +9,8 @@ use pyo3::types::{PyDict, PyInt, PyList, PySet, PyString, PyTuple, PyType};
 use sema_schema::{Field, Type, TypeId, Types};
 use sema_value::{Json, Value, deeper};
 
+use crate::shape::Shape;
+
 pub type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
 /// A float keeps this many digits of any number.
@@ -23,8 +25,8 @@ macro_rules! imported {
 
 pub struct Converter<'a, 'py> {
     pub types: &'a Types,
-    /// By type: for a struct its class and field names, and for an enum one entry a variant, which is either such a
-    /// pair or the member. Python owns this table, so that its collector can see the classes.
+    /// By type: for a struct its [`Shape`], and for an enum a tuple with a shape or a member for each variant.
+    /// Python owns this table, so that its collector can see the classes.
     pub shapes: &'a Bound<'py, PyList>,
 }
 
@@ -67,9 +69,11 @@ impl<'py> Converter<'_, 'py> {
             (Type::Option(inner), _) => self.container(*inner, value),
             (Type::Struct(record), Value::Record(values)) => self.instance(&shape()?, &record.fields, values),
             (Type::Enum(_), Value::Tag(tag)) => shape()?.cast::<PyTuple>()?.get_item(*tag as usize),
-            (Type::Enum(choice), Value::Variant(tag, values)) => {
-                self.instance(&shape()?.get_item(tag)?, &choice.variants[*tag as usize].fields, values)
-            }
+            (Type::Enum(choice), Value::Variant(tag, values)) => self.instance(
+                &shape()?.cast::<PyTuple>()?.get_item(*tag as usize)?,
+                &choice.variants[*tag as usize].fields,
+                values,
+            ),
             (Type::List(item), Value::List(items)) => {
                 Ok(PyList::new(py, each(*item, &mut items.iter())?)?.into_any())
             }
@@ -91,18 +95,9 @@ impl<'py> Converter<'_, 'py> {
         }
     }
 
-    /// Fills the instance's dictionary itself: its constructor would check the values again.
     fn instance(&self, shape: &Bound<'py, PyAny>, fields: &[Field], values: &[Value]) -> Object<'py> {
-        static NEW: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let (py, shape) = (shape.py(), shape.cast::<PyTuple>()?);
-        let new = NEW.get_or_try_init(py, || py.get_type::<PyAny>().getattr("__new__").map(Bound::unbind))?;
-        let instance = new.bind(py).call1((shape.get_borrowed_item(0)?,))?;
-        let attributes = instance.getattr(intern!(py, "__dict__"))?.cast_into::<PyDict>()?;
-        let names = shape.get_borrowed_item(1)?;
-        for ((name, field), value) in names.cast::<PyTuple>()?.iter_borrowed().zip(fields).zip(values) {
-            attributes.set_item(name, self.value(field.ty, value)?)?;
-        }
-        Ok(instance)
+        let values = fields.iter().zip(values).map(|(field, value)| self.value(field.ty, value));
+        shape.cast::<Shape>()?.get().instance(shape.py(), values)
     }
 }
 

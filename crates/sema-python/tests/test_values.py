@@ -1,5 +1,7 @@
 import copy
+import gc
 import json
+import weakref
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -81,3 +83,15 @@ def test_judged_clauses_are_put_to_their_judge(app):
         with pytest.raises(sema.DecodeError) as caught:
             app.quote({"text": "now"})
         assert (caught.value.stage, caught.value.kind) == ("R3", kind)
+
+
+def test_a_program_is_freed_with_its_last_value(path):
+    app = sema.load(path)
+    patient = app.older({"name": "Mia", "age": 9, "urgency": "Routine"})
+    alive = weakref.ref(app)
+    del app
+    gc.collect()
+    assert patient.replace(age=3).age == 3
+    del patient
+    gc.collect()
+    assert alive() is None

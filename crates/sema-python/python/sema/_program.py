@@ -4,7 +4,6 @@ import copyreg
 import hashlib
 import os
 import shutil
-import sys
 import tempfile
 import threading
 import uuid
@@ -46,7 +45,7 @@ class _RecordType(type):
 
 
 def _reduce_class(cls: Any) -> Any:
-    return (find, (cls._type._program, cls.__qualname__)) if "_type" in vars(cls) else cls.__qualname__
+    return (find, (cls._sema_type._program, cls.__qualname__)) if "_sema_type" in vars(cls) else cls.__qualname__
 
 
 copyreg.pickle(_RecordType, _reduce_class)
@@ -82,21 +81,22 @@ class Program:
         _LOADED[identity] = self
 
     def _struct(self, own: Alias[Any], declared: dict[str, Any]) -> type:
-        made, names = _record(Struct, own, own._name, declared["fields"], {"__doc__": declared["doc"]})
-        self.shapes[own._index] = made, names
+        made = _record(Struct, own, own._name, declared["fields"], {"__doc__": declared["doc"]})
+        self.shapes[own._index] = _native.Shape(made, declared["fields"])
         return made
 
     def _enum(self, own: Alias[Any], declared: dict[str, Any]) -> type:
         members = [(name, wire_name) for name, wire_name, fields in declared["variants"] if not fields]
         base: Any = Enum
         made: Any = base(own._name, members, module="sema")
-        made._type, made.__doc__ = own, declared["doc"]
+        made._sema_type, made.__doc__ = own, declared["doc"]
         shapes: list[object] = []
         for name, wire_name, fields in declared["variants"]:
             if fields:
-                shape = _record(Variant, own, f"{own._name}.{name}", fields, {"_wire_name": wire_name})
-                setattr(made, name, shape[0])
-            shapes.append(shape if fields else made[name])
+                setattr(
+                    made, name, _record(Variant, own, f"{own._name}.{name}", fields, {"_sema_wire_name": wire_name})
+                )
+            shapes.append(_native.Shape(getattr(made, name), fields) if fields else made[name])
         self.shapes[own._index] = tuple(shapes)
         finished: type = made
         return finished
@@ -105,12 +105,14 @@ class Program:
         return _restore, (str(self.root), self.entry, self.files, *self.options)
 
 
-def _record(
-    base: type, own: Alias[Any], name: str, fields: list[str], more: dict[str, object]
-) -> tuple[type, tuple[str, ...]]:
-    names = tuple(map(sys.intern, fields))
-    namespace = {"_type": own, "__match_args__": names, "__qualname__": name, "__module__": "sema", **more}
-    return _RecordType(name.rpartition(".")[2], (base,), namespace), names
+def _record(base: type, own: Alias[Any], name: str, fields: list[str], more: dict[str, object]) -> type:
+    namespace = {
+        "__slots__": tuple(fields),
+        "__match_args__": tuple(fields),
+        "__qualname__": name,
+        "__module__": "sema",
+    }
+    return _RecordType(name.rpartition(".")[2], (base,), {**namespace, "_sema_type": own, **more})
 
 
 def _restore(root: str, entry: str, files: dict[str, bytes], swaps: list[str], cache: bool, identity: str) -> Program:

@@ -57,40 +57,45 @@ class Alias(Generic[T]):
 
 
 class _Record:
-    """Fields that cannot be assigned to. They live in the instance's dictionary, which the extension fills."""
+    """Fields that cannot be assigned to. They live in slots, which the extension fills."""
 
-    _type: ClassVar[Alias[Any]]
+    __slots__ = ()
+    _sema_type: ClassVar[Alias[Any]]
 
-    def _build(self, value: object) -> None:
-        program = self._type._program
-        vars(self).update(vars(program.native.build(program.shapes, self._type._index, value)))
+    def _sema_build(self, value: object) -> None:
+        program = self._sema_type._program
+        self.__setstate__(_fields(program.native.build(program.shapes, self._sema_type._index, value)))
 
-    def _key(self) -> tuple[str, str]:
+    def __setstate__(self, fields: dict[str, object]) -> None:
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
+
+    def _sema_key(self) -> tuple[str, str]:
         """The same for this class in any process that has loaded the same program."""
-        return self._type._program.digest, type(self).__qualname__
+        return self._sema_type._program.digest, type(self).__qualname__
 
     def serialize(self, format: Format = "json") -> str:
         """The wire text, which `parse` reads back as an equal value."""
-        return self._type.serialize(self, format)
+        return self._sema_type.serialize(self, format)
 
     def to_dict(self) -> dict[str, Any]:
         """Dicts and lists by field name. `Decimal`, date and enum values stay as they are."""
-        return {name: _plain(value) for name, value in vars(self).items()}
+        return {name: _plain(value) for name, value in _fields(self).items()}
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        fields = ", ".join(f"{name}={value!r}" for name, value in _fields(self).items())
         return f"{type(self).__qualname__}({fields})"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Record):
             return NotImplemented
-        return self._key() == other._key() and vars(self) == vars(other)
+        return self._sema_key() == other._sema_key() and _fields(self) == _fields(other)
 
     def __hash__(self) -> int:
-        return hash((self._key(), *vars(self).values()))
+        return hash((self._sema_key(), *_fields(self).values()))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _empty, (self._type._program, type(self).__qualname__), vars(self)
+        return _empty, (self._sema_type._program, type(self).__qualname__), _fields(self)
 
     # A checker that saw these would allow an assignment to any name.
     if not TYPE_CHECKING:
@@ -103,7 +108,7 @@ class _Record:
 
     def __replace__(self, /, **changes: object) -> Self:
         """A copy with other values for some fields, checked as a new value is."""
-        return type(self)(**vars(self) | changes)
+        return type(self)(**_fields(self) | changes)
 
     replace = __replace__
 
@@ -111,60 +116,63 @@ class _Record:
 class Struct(_Record):
     """The base of every struct. Its constructor takes the fields by keyword, and checks every contract."""
 
+    __slots__ = ()
+
     def __init__(self, /, **fields: object) -> None:
-        self._build(fields)
+        self._sema_build(fields)
 
     @classmethod
     def parse(cls, text: Text, format: Format = "json", extra: Extra = "deny") -> Self:
         """Reads a value, mends what has one reading, and checks every contract. Raises `DecodeError`."""
-        own = cls._type
+        own = cls._sema_type
         value: Self = own._program.native.parse(own._program.shapes, own._index, text, format, extra)
         return value
 
     @classmethod
     def json_schema(cls) -> dict[str, Any]:
-        return cls._type.json_schema()
+        return cls._sema_type.json_schema()
 
 
 class Variant(_Record):
     """The base of every variant with a payload."""
 
-    _wire_name: ClassVar[str]
+    __slots__ = ()
+    _sema_wire_name: ClassVar[str]
 
     def __init__(self, /, **fields: object) -> None:
-        self._build({self._wire_name: fields})
+        self._sema_build({self._sema_wire_name: fields})
 
     def to_dict(self) -> dict[str, Any]:
-        return {self._wire_name: super().to_dict()}
+        return {self._sema_wire_name: super().to_dict()}
 
 
 class _EnumType(enum.EnumType):
     def __instancecheck__(cls, value: object) -> bool:
-        is_own_variant = isinstance(value, Variant) and value._type is vars(cls).get("_type")
+        is_own_variant = isinstance(value, Variant) and value._sema_type is vars(cls).get("_sema_type")
         return is_own_variant or super().__instancecheck__(value)
 
 
 class Enum(enum.StrEnum, metaclass=_EnumType):
     """The base of every enum. A variant with no payload is a member, whose value is its wire name."""
 
-    _type: ClassVar[Alias[Any]]
+    _sema_type: ClassVar[Alias[Any]]
 
     @classmethod
     def parse(cls, text: Text, format: Format = "json", extra: Extra = "deny") -> Any:
-        return cls._type.parse(text, format, extra)
+        return cls._sema_type.parse(text, format, extra)
 
     @classmethod
     def json_schema(cls) -> dict[str, Any]:
-        return cls._type.json_schema()
+        return cls._sema_type.json_schema()
 
     def serialize(self, format: Format = "json") -> str:
-        return self._type.serialize(self, format)
+        return self._sema_type.serialize(self, format)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}.{self._name_}"
 
     def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
-        return find, (self._type._program, f"{type(self).__name__}.{self._name_}")
+        return find, (self._sema_type._program, f"{type(self).__name__}.{self._name_}")
 
 
 def find(program: "Program", name: str) -> Any:
@@ -173,6 +181,11 @@ def find(program: "Program", name: str) -> Any:
     for part in name.split("."):
         found = getattr(found, part)
     return found
+
+
+def _fields(record: _Record) -> dict[str, Any]:
+    names: tuple[str, ...] = record.__slots__
+    return {name: getattr(record, name) for name in names}
 
 
 def _empty(program: "Program", name: str) -> object:
@@ -193,9 +206,9 @@ def simpler(value: Any) -> object:
     """One step from an argument towards JSON's own types. The extension calls this."""
     match value:
         case Variant():
-            return {value._wire_name: vars(value)}
+            return {value._sema_wire_name: _fields(value)}
         case Struct():
-            return vars(value)
+            return _fields(value)
         case enum.Enum():
             return value.value if isinstance(value.value, str) or isinstance(value, int) else value.name
         case int():
