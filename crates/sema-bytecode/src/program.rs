@@ -125,6 +125,6 @@ impl SourceFile {
     pub fn position(&self, offset: u32) -> (usize, usize) {
         let before = &self.text[..self.text.floor_char_boundary(offset as usize)];
         let line = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
-        (before.matches('\n').count() + 1, line.chars().count() + 1)
+        (before.bytes().filter(|byte| *byte == b'\n').count() + 1, line.chars().count() + 1)
     }
 }
