@@ -115,8 +115,11 @@ impl<'a> SchemaWriter<'a> {
         insert_list(&mut value, RULES_KEY, in_words);
         if !self.for_model {
             let normalizers = place.contracts().flat_map(|contract| &contract.normalizers);
-            let on_own_type = normalizers.filter(|step| self.types.base(step.from) == place.ty);
-            insert_list(&mut value, NORMALIZERS_KEY, on_own_type.map(|step| json!(step.name)).collect());
+            let (own, other): (Vec<_>, Vec<_>) =
+                normalizers.partition(|step| self.types.base(step.from) == place.ty);
+            for (key, steps) in [(NORMALIZERS_KEY, own), (COERCIONS_KEY, other)] {
+                insert_list(&mut value, key, steps.iter().map(|step| json!(step.name)).collect());
+            }
         }
         let mut schema = described(place.sems());
         schema.extend(if place.nullable { or_null(value) } else { value });

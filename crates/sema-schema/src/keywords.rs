@@ -10,6 +10,10 @@ pub const ABI_KEY: &str = "x-sema-abi";
 pub const RULES_KEY: &str = "x-sema-rules";
 /// The normalizers that may change a value in its canonical form.
 pub const NORMALIZERS_KEY: &str = "x-sema-normalizers";
+/// The normalizers that read a value from another type.
+pub const COERCIONS_KEY: &str = "x-sema-coercions";
+/// At the root of an exported schema: a digest of each constant and function that its rules depend on.
+pub const DEPENDS_KEY: &str = "x-sema-depends";
 
 pub const DECIMAL_PATTERN: &str = r"^-?[0-9]+(\.[0-9]+)?$";
 /// `"format": "duration"` would refuse a sign and a fraction of a second.

@@ -23,7 +23,8 @@ pub use form::*;
 pub use grammar::{form_grammar, grammar, joint_grammar};
 pub use json_schema::{SchemaWriter, form_schema, joint_schema, json_schema};
 pub use keywords::{
-    ABI_KEY, DECIMAL_PATTERN, DURATION_PATTERN, INTEGER_KEY_PATTERN, NORMALIZERS_KEY, RULES_KEY,
+    ABI_KEY, COERCIONS_KEY, DECIMAL_PATTERN, DEPENDS_KEY, DURATION_PATTERN, INTEGER_KEY_PATTERN,
+    NORMALIZERS_KEY, RULES_KEY,
 };
 pub use meaning::Meanings;
 pub use prompt::{SCHEMA_HEADING, cut_prompt, prompt, schema_prompt, text_prompt};

@@ -143,6 +143,42 @@ fn diff_tells_whether_old_data_still_parses() {
     snapshot(&repository().join("tests/schemas"), "changes", &told);
 }
 
+#[test]
+fn diff_sees_what_rules_depend_on() {
+    let source = "from std.text import to_int, trim
+const STEP = 2
+const MOST = 50
+const LEAST: Decimal = 1.5
+def divides(n: int) -> bool:
+    return n % STEP == 0
+struct Row:
+    count: int coerce by to_int where divides(count)
+    size: int where size <= MOST
+    price: Decimal where price >= LEAST
+    name: str coerce by trim
+    invariant self.fits()
+    def fits(self) -> bool:
+        return self.count < self.size
+print(parse[Row](\"\").is_ok())
+";
+    let scratch = project(source);
+    scratch.sema(&["schema", ".", "--out", "old"]).exits(0);
+    for (breaks, from, to, told) in [
+        (true, "STEP = 2", "STEP = 3", "`STEP`"),
+        (true, "1.5", "2.5", "lower bound"),
+        (true, "== 0", "== 1", "`divides`"),
+        (true, "< self.size", "> self.size", "`Row.fits`"),
+        (true, " coerce by to_int", "", "`to_int`"),
+        (true, " coerce by trim", "", "`trim`"),
+        (false, "50", "60", "upper bound"),
+        (false, "return n %", "# Even.\n    return n  %", ""),
+    ] {
+        scratch.write("main.sema", source.replace(from, to));
+        let changes = scratch.sema(&["schema", ".", "--diff", "old"]).exits(breaks.into()).stdout;
+        assert!(changes.contains(told), "{changes}");
+    }
+}
+
 /// The schemas are what Pydantic 2, Zod 4 and zod-to-json-schema wrote. Beside each is a document that fits it.
 #[test]
 fn imported_source_reads_the_documents_of_its_schema() {

@@ -2,6 +2,7 @@
 //! normalizers and defaults are hooks that whoever runs the program compiles.
 
 pub(crate) mod constants;
+mod depends;
 pub mod models;
 mod patterns;
 mod reads;
@@ -14,6 +15,7 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use sema_schema::{self as wire, HookId, Rule, Site, Test, Type, TypeId, Types};
 
+pub use depends::rule_dependencies;
 pub use uses::{Reader, Target, is_simulate, targets};
 
 use crate::defs::{self, ClauseKind};
@@ -82,6 +84,11 @@ impl<'db> Describer<'db> {
     /// The id of a type that has been described.
     pub fn described(&self, ty: &Ty) -> Option<TypeId> {
         self.ids.get(ty).copied()
+    }
+
+    /// The type that each id so far describes.
+    pub fn sources(&self) -> impl Iterator<Item = (TypeId, Ty)> {
+        self.ids.iter().map(|(ty, id)| (*id, ty.clone()))
     }
 
     /// Describes a `simulate def`.

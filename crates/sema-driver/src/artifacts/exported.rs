@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use sema_schema::{Change, TypeId, diff, grammar, json_schema, plain_name};
+use sema_analysis::describe::rule_dependencies;
+use sema_schema::{Change, DEPENDS_KEY, TypeId, diff, grammar, json_schema, plain_name};
 use serde_json::Value;
 
 use super::files::{self, ArtifactError, pretty};
@@ -25,7 +26,7 @@ impl Project {
         let types = &described.types;
         let mut wanted = BTreeMap::new();
         for (stem, ty) in described.named_types(&described.subjects()) {
-            wanted.insert((stem.clone(), SCHEMA), pretty(&json_schema(types, ty)));
+            wanted.insert((stem.clone(), SCHEMA), pretty(&described.exported_schema(self, ty)));
             wanted.insert((stem, GRAMMAR), grammar(types, ty).into_bytes());
         }
         wanted.extend(
@@ -79,7 +80,7 @@ impl Project {
             } else if only.is_none_or(|only| only == stem) {
                 let name = old["title"].as_str().unwrap_or(&stem);
                 match subjects.remove(&stem).or(declared.get(&stem).copied()) {
-                    Some(ty) => changes.extend(diff(name, &old, &json_schema(&described.types, ty))),
+                    Some(ty) => changes.extend(diff(name, &old, &described.exported_schema(self, ty))),
                     None => changes.push(change(true, name, "was removed, so nothing reads its data")),
                 }
             }
@@ -98,6 +99,15 @@ fn changed_parts(old: &Value, new: &Value) -> Option<String> {
 }
 
 impl Described {
+    fn exported_schema(&self, project: &Project, ty: TypeId) -> Value {
+        let mut schema = json_schema(&self.types, ty);
+        let digests = rule_dependencies(&project.db, &self.sources[&ty], &schema);
+        if !digests.is_empty() {
+            schema[DEPENDS_KEY] = digests.into();
+        }
+        schema
+    }
+
     fn named_types(&self, ids: &[TypeId]) -> BTreeMap<String, TypeId> {
         let module_of = |id| {
             let declares = self.modules.iter().find(|module| module.declared.contains(id));

@@ -5,6 +5,8 @@ mod cached;
 mod exported;
 mod files;
 
+use std::collections::HashMap;
+
 use sema_analysis::describe::{Describer, Reader, targets};
 use sema_analysis::items::file_items;
 use sema_analysis::{Effect, File, ItemKind, Ty, defs, effects, lints};
@@ -23,6 +25,7 @@ const MEANING: &str = ".meaning.json";
 /// The wire description of a project that checks.
 pub struct Described {
     pub types: Types,
+    sources: HashMap<TypeId, Ty>,
     modules: Vec<Module>,
 }
 
@@ -92,7 +95,7 @@ impl Project {
             }
         };
         let modules = self.files().into_iter().map(module).collect();
-        Described { types: describer.into_types(), modules }
+        Described { sources: describer.sources().collect(), types: describer.into_types(), modules }
     }
 }
 

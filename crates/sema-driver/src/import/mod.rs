@@ -17,7 +17,7 @@ use spelling::{Kind, type_name};
 const MOST_PLACES: usize = 200_000;
 
 /// Keywords that say nothing about which documents are valid.
-const NOTES: [&str; 15] = [
+const NOTES: [&str; 17] = [
     "$schema",
     "$id",
     "$anchor",
@@ -33,6 +33,8 @@ const NOTES: [&str; 15] = [
     "writeOnly",
     "propertyOrdering",
     sema_schema::ABI_KEY,
+    sema_schema::COERCIONS_KEY,
+    sema_schema::DEPENDS_KEY,
 ];
 
 type Keywords = Map<String, Value>;

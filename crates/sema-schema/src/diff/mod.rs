@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::keywords::{NORMALIZERS_KEY, Side};
+use crate::keywords::{COERCIONS_KEY, DEPENDS_KEY, NORMALIZERS_KEY, Side};
 use crate::place::deeper;
 use view::{Kind, View};
 
@@ -24,6 +24,11 @@ pub struct Change {
 pub fn diff(name: &str, old: &Value, new: &Value) -> Vec<Change> {
     let mut differ = Differ { roots: (old, new), seen: HashSet::from([("#", "#")]), changes: Vec::new() };
     differ.place(name, old, new);
+    for (used, was) in old[DEPENDS_KEY].as_object().into_iter().flatten() {
+        if new[DEPENDS_KEY].get(used).is_some_and(|is| is != was) {
+            differ.tell(true, name, format!("its rules depend on `{used}`, which changed"));
+        }
+    }
     differ.changes
 }
 
@@ -236,8 +241,10 @@ impl<'a> Differ<'a> {
             let effect = if breaking { "change or refuse" } else { "change" };
             self.tell(breaking, path, format!("is now coerced by `{name}`, which may {effect} old data"));
         }
+        let [before, after] =
+            [old, new].map(|view| [view.list(NORMALIZERS_KEY), view.list(COERCIONS_KEY)].concat());
         for name in before.iter().filter(|name| !after.contains(name)).filter_map(|name| name.as_str()) {
-            self.tell(false, path, format!("is no longer coerced by `{name}`"));
+            self.tell(true, path, format!("is no longer coerced by `{name}`, which old data may need"));
         }
     }
 }
