@@ -156,6 +156,7 @@ impl Checker<'_> {
         for (name, place) in args.iter().zip(&places).filter_map(|(arg, place)| Some((arg.name?, *place))) {
             self.mention(name.span, Mention::Param(function, place as u32));
         }
+        self.look_up(function, &places, &mut args);
         let is_mutating = signature.receiver == Some(true);
         let call = self.complete(signature, &places, args, span, |this, mut args| {
             if is_mutating {

@@ -66,8 +66,11 @@ impl Checker<'_> {
             self.require(&ty, Bound::Ordered, span);
         }
         let is_numeric = ty.is_number() || matches!(ty, Ty::Param(..));
-        let [left, right] =
-            [left, right].map(|side| if is_numeric { self.cast(side, &ty) } else { self.coerce(side, &ty) });
+        let [left, right] = if self.may_round(&left, &right) || self.may_round(&right, &left) {
+            self.comparable_floats(left, right)
+        } else {
+            [left, right].map(|side| if is_numeric { self.cast(side, &ty) } else { self.coerce(side, &ty) })
+        };
         self.node(ExprKind::Compare(op, left.into(), right.into()), Ty::Bool, span)
     }
 
@@ -99,6 +102,10 @@ impl Checker<'_> {
         let container = match self.operand(container) {
             tuple @ Expr { ty: Ty::Tuple(_), .. } => self.items(tuple),
             other => other,
+        };
+        let item = match self.key_type(&container) {
+            Some(key) => self.sought(item, &key),
+            None => item,
         };
         // Asking whether a value is there must not hold it to the rules of those that are.
         let mut container_ty = self.erased(&container.ty);

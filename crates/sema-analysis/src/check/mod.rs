@@ -21,6 +21,7 @@ mod exhaustive;
 mod expr;
 mod finish;
 mod flow;
+mod keys;
 mod lambda;
 mod members;
 mod mismatch;

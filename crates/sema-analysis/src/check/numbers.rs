@@ -3,8 +3,8 @@
 use rust_decimal::Decimal;
 
 use super::Checker;
-use super::build::convert;
-use crate::tree::{BinaryOp, Conversion, Expr, ExprKind, Literal, UnaryOp};
+use super::build::{after, convert};
+use crate::tree::{BinaryOp, Block, CompareOp, Conversion, Expr, ExprKind, Literal, UnaryOp};
 use crate::{IntType, Ty, with_stack};
 
 /// Whether every value of `from` is one of `to`.
@@ -118,6 +118,34 @@ impl Checker<'_> {
             return value;
         }
         convert(value, Conversion::Number, to.clone())
+    }
+
+    /// Whether `int` is an integer that could round to the float `float` without being equal to it.
+    pub(super) fn may_round(&self, int: &Expr, float: &Expr) -> bool {
+        let is_wide = match &int.kind {
+            ExprKind::Literal(literal @ Literal::Int(value)) => {
+                *value as f64 as i128 != *value && literal_fits(literal, &int.ty)
+            }
+            _ => !int.is_plain_number() && !widens(&int.ty, &Ty::F64),
+        };
+        let is_small = matches!(&float.kind, ExprKind::Literal(Literal::Float(digits))
+            if digits.parse().is_ok_and(|value: f64| value.abs() < 2f64.powi(53)));
+        matches!(int.ty, Ty::Int(_)) && float.ty.is_float() && is_wide && !is_small
+    }
+
+    /// Two floats that compare as an integer and a float do, in either order. Rounding keeps their order
+    /// unless it makes them equal, so only then is the integer looked at again.
+    pub(super) fn comparable_floats(&mut self, left: Expr, right: Expr) -> [Expr; 2] {
+        let (mut block, place) = (Block::new(), usize::from(left.ty.is_float()));
+        let sides = [left, right].map(|side| self.stash(side, &mut block));
+        let mut floats = sides.clone().map(|side| self.cast(side, &Ty::F64));
+        let (span, [left, right]) = (sides[place].span(), floats.clone());
+        let is_tie = self.node(ExprKind::Compare(CompareOp::Eq, left.into(), right.into()), Ty::Bool, span);
+        let untied = self.call_prelude("_untied", vec![sides[place].clone()], span);
+        let (condition, otherwise) = (is_tie.into(), floats[place].clone().into());
+        floats[place] = self.node(ExprKind::If { condition, then: untied.into(), otherwise }, Ty::F64, span);
+        let [left, right] = floats;
+        [after(block, left), right]
     }
 
     /// The type in which an operator takes two numbers. `hint` decides what `count * 0.5` is.

@@ -115,12 +115,9 @@ impl Checker<'_> {
                 self.report(problem.with_remedy(remedy));
             }
             Ty::List(item) if is_outcome(&item) => {
-                self.warn(
-                    "unused-result",
-                    expr.span,
-                    "nothing looks at these `Result`s",
-                    "loop over them, or ignore them with `_ = …`",
-                );
+                let message = "each of these may fail, and nothing looks at their `Result`s";
+                let remedy = "loop over them and pass a failure on with `?`, or ignore them with `_ = …`";
+                self.report(Problem::error("unused-result", value.loc, message).with_remedy(remedy));
             }
             Ty::Function(_) if !matches!(expr.kind, ast::ExprKind::Call { .. }) => {
                 self.warn(
