@@ -40,7 +40,7 @@ pub use effect::{Effect, EffectSet};
 pub use instances::{WireUse, wire_uses};
 pub use items::{ItemId, ItemKind};
 pub use problem::{Loc, Problem, Report};
-pub use project::{check_file, check_project, missing_imports, parse_ahead, project_files};
+pub use project::{check_file, check_project, imports, parse_ahead, project_files};
 pub use sema_schema::IntType;
 pub use stdlib::{prelude_item, stdlib_files};
 pub use tree::BodyId;

@@ -6,10 +6,10 @@ use foldhash::HashSet;
 use crate::items::{file_items, file_syntax};
 use crate::{Db, File, ItemId, Origin, Problem, Report, body, defs, instances, parallel, scope, with_stack};
 
-/// The modules that `file` imports and the database does not hold. The driver loads those that exist.
-pub fn missing_imports(db: &dyn Db, file: File) -> Vec<EcoString> {
+/// The user's modules that `file` imports, whether or not the database holds them. The driver loads those that exist.
+pub fn imports(db: &dyn Db, file: File) -> Vec<EcoString> {
     let names = scope::imported_modules(db, file).iter().map(|import| &import.module);
-    names.filter(|name| !name.starts_with("std.") && File::of_module(db, name).is_none()).cloned().collect()
+    names.filter(|name| !name.starts_with("std.")).cloned().collect()
 }
 
 /// Parses files on all cores, if there is enough text to gain by it. The trees wait in the database.

@@ -115,7 +115,7 @@ impl Output {
         let is_stream = path.metadata().is_ok_and(|found| !found.is_file());
         // A rename has to replace the file that a link points to, and not the link.
         let real = path.canonicalize().ok().filter(|_| !is_stream);
-        if real.is_some() && real == input.path.canonicalize().ok() {
+        if real.is_some() && same_file::is_same_file(path, &input.path).unwrap_or(false) {
             return Err(Error::Refused("the output cannot be the input file".into()));
         }
         let target = real.filter(|_| path.is_symlink()).unwrap_or_else(|| path.into());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use sema_analysis::items::file_items;
+use sema_analysis::items::{Syntax, file_items};
 use sema_analysis::{Database, File, ItemId, ItemKind, Report, lints};
 use sema_runtime::Swap;
 
@@ -65,9 +65,11 @@ impl Project {
         if !self.roots.contains(&file) {
             self.roots.push(file);
         }
-        let exists = |module: &str| self.layout.path_of(module).is_file();
+        let is_unread = |module: &str| {
+            File::of_module(&self.db, module).is_none() && self.layout.path_of(module).is_file()
+        };
         let needs_more =
-            is_new || sema_analysis::missing_imports(&self.db, file).iter().any(|module| exists(module));
+            is_new || sema_analysis::imports(&self.db, file).iter().any(|module| is_unread(module));
         (file, if needs_more { self.reload() } else { Ok(()) })
     }
 
@@ -104,7 +106,7 @@ impl Project {
         sema_analysis::parse_ahead(&self.db, &roots);
         let mut unvisited = roots.clone();
         while let Some(file) = unvisited.pop() {
-            for module in sema_analysis::missing_imports(&self.db, file) {
+            for module in sema_analysis::imports(&self.db, file) {
                 let path = self.layout.path_of(&module);
                 if !self.loaded.contains(module.as_str()) && path.is_file() {
                     unvisited.push(self.load(&module, &path)?);
@@ -163,7 +165,8 @@ impl Project {
     /// Refuses a `--model` that names no declared model, since the run would quietly use the wrong one.
     pub fn check_swaps(&self, swaps: &[Swap]) -> Result<(), String> {
         let items = self.files().into_iter().flat_map(|file| file_items(&self.db, file));
-        let models = items.filter(|item| item.kind(&self.db) == ItemKind::Const);
+        let models = items
+            .filter(|item| matches!(item.syntax(&self.db), Syntax::Const(declared) if declared.is_model));
         let names: Vec<&str> = models.map(|item| item.name(&self.db).as_str()).chain(["default"]).collect();
         match swaps.iter().find(|swap| !names.contains(&swap.name.as_str())) {
             Some(Swap { name, .. }) => {

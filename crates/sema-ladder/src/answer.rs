@@ -20,9 +20,12 @@ pub(crate) fn reason_to_give_up(answer: &str) -> Option<String> {
 
 /// The text of an answer for a target built on `str`, without the reasoning in front of it.
 pub(crate) fn plain_text(answer: &str) -> Result<Json, Box<Failure>> {
-    let text = match answer.trim_start().strip_prefix("<think>") {
-        Some(thought) => thought.split_once("</think>").map_or("", |(_, rest)| rest),
-        None => answer,
+    let opens_with_thought = answer.trim_start().starts_with("<think>");
+    let text = match answer.split_once("</think>") {
+        // Some chat templates write the opening tag themselves.
+        Some((thought, rest)) if opens_with_thought || !thought.contains("<think>") => rest,
+        _ if opens_with_thought => "",
+        _ => answer,
     };
     match text.trim() {
         "" => Err(syntax(Path::default(), "the answer is empty")),

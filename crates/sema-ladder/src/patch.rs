@@ -47,10 +47,9 @@ impl<'a> Reader<'a> {
             }
             Json::Array(items) => {
                 let Some(Json::Array(old)) = path.find(self.document.json) else { return };
-                for (index, (item, before)) in items.iter().zip(old.iter()).enumerate() {
+                for (index, item) in items.iter().enumerate().take(old.len()) {
                     let path = path.join(Segment::Index(index));
-                    // In a list of another length, the item at this index may be a different one.
-                    if items.len() == old.len() || self.is_same_item(&path, item, before) {
+                    if self.is_open(&path) && self.is_in_place(&path, index, items, old) {
                         deeper(|| self.read(&path, item));
                     }
                 }
@@ -61,6 +60,18 @@ impl<'a> Reader<'a> {
 
     fn is_open(&self, path: &Path) -> bool {
         self.openings.iter().any(|opening| opening.overlaps(path))
+    }
+
+    /// Whether the answer's item at an index stands for the candidate's. A model that writes a whole list again
+    /// may drop, add or reorder items, and then that index holds another item's value.
+    fn is_in_place(&self, path: &Path, index: usize, items: &[Json], old: &[Json]) -> bool {
+        let item = &items[index];
+        let came_from = |other: usize| {
+            let has_left = other != index && items[other] != old[other];
+            has_left && (*item == old[other] || self.is_same_item(path, item, &old[other]))
+        };
+        self.is_same_item(path, item, &old[index])
+            || items.len() == old.len() && !(0..old.len()).any(came_from)
     }
 
     /// Whether the two share closed members, and agree on all of those.

@@ -79,8 +79,7 @@ fn check(project: &Project, args: &Args) -> Outcome {
 /// The size and the time of change of every file that the project has or may come to import.
 fn stamps(project: &Project) -> Vec<(PathBuf, Option<(u64, SystemTime)>)> {
     let layout = &project.layout;
-    let imports =
-        project.files().into_iter().flat_map(|file| sema_analysis::missing_imports(&project.db, file));
+    let imports = project.files().into_iter().flat_map(|file| sema_analysis::imports(&project.db, file));
     let paths =
         layout.sources().unwrap_or_default().into_iter().chain(imports.map(|module| layout.path_of(&module)));
     let stamp = |path: PathBuf| {

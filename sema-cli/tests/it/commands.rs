@@ -111,9 +111,12 @@ fn watching_checks_again_after_an_edit() {
     let before = lines.next().unwrap();
     scratch.write("rates.sema", "const VAT = 21\n");
     let is_mended = lines.any(|line| line.starts_with("{\"ok\":true"));
+    scratch.write("rates.sema", "const VAT: str = 21\n");
+    let after = lines.find(|line| line.starts_with("{\"ok\":false")).unwrap();
     child.kill().unwrap();
     child.wait().unwrap();
     assert!(before.starts_with("{\"ok\":false") && is_mended);
+    assert!(after.contains("type-mismatch"), "{after}");
 }
 
 #[test]

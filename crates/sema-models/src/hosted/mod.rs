@@ -17,11 +17,14 @@ use sema_schema::Provider;
 use sema_value::{Media, Message, Role};
 use serde_json::{Value, json};
 
-use crate::{Model, ModelError, ModelErrorKind, Reply, Request, SchemaMode, Usage, Vectors};
+use crate::{Format, Model, ModelError, ModelErrorKind, Reply, Request, SchemaMode, Usage, Vectors};
 use endpoint::Endpoint;
 
 /// The fewest that any service takes in one request.
 const TEXTS_PER_REQUEST: usize = 100;
+
+/// Local servers take a word such as `EMPTY` for a key, and an answer may well hold that word.
+const SHORTEST_REAL_KEY: usize = 16;
 
 /// What a program says about a hosted model. A setting that is `None` is not sent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -160,6 +163,8 @@ enum Ending {
     Spoiled,
     /// The service stopped for a reason of its own.
     Broken(String),
+    /// A reason that is new to us. The decoder can tell whether JSON is whole, but nothing can for plain text.
+    Unknown(String),
 }
 
 struct Driver {
@@ -238,8 +243,19 @@ impl Driver {
 
     fn reply(&self, request: &Request, answer: Answer) -> Result<Reply, ModelError> {
         let usage = answer.usage.unwrap_or_else(|| estimate(request, &answer.text));
-        let (kind, problem) = match answer.ending {
+        let key = self.key()?.filter(|key| key.len() >= SHORTEST_REAL_KEY);
+        let words = match &answer.ending {
+            Ending::Refused(why) | Ending::Broken(why) | Ending::Unknown(why) => why,
+            _ => "",
+        };
+        let is_plain_text = matches!(request.format, Format::Text);
+        let (kind, problem) = match &answer.ending {
+            _ if key.is_some_and(|key| answer.text.contains(&key) || words.contains(&key)) => (
+                ModelErrorKind::Rejected,
+                "sent the key back in its answer, which is therefore dropped".into(),
+            ),
             Ending::Finished => return Ok(Reply { text: answer.text, usage }),
+            Ending::Unknown(_) if !is_plain_text => return Ok(Reply { text: answer.text, usage }),
             Ending::Spoiled => return Ok(Reply { text: String::new(), usage }),
             Ending::CutOff => {
                 let remedy = "raise `max_output`, or ask for less at once";
@@ -248,9 +264,9 @@ impl Driver {
                     format!("was cut off after {} tokens; {remedy}", usage.output_tokens),
                 )
             }
-            Ending::Refused(why) => (ModelErrorKind::Refused, format!("declined: {}", failure::plain(&why))),
-            Ending::Broken(why) => {
-                (ModelErrorKind::Unavailable, format!("broke off: {}", failure::plain(&why)))
+            Ending::Refused(why) => (ModelErrorKind::Refused, format!("declined: {}", failure::plain(why))),
+            Ending::Broken(why) | Ending::Unknown(why) => {
+                (ModelErrorKind::Unavailable, format!("broke off: {}", failure::plain(why)))
             }
         };
         Err(ModelError { usage, ..self.error(kind, &problem) })

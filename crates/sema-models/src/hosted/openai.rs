@@ -88,7 +88,10 @@ impl Protocol for OpenAi {
             (_, Some(reason @ ("error" | "abort"))) => {
                 Ending::Broken(choice["error"]["message"].as_str().unwrap_or(reason).into())
             }
-            _ => Ending::Finished,
+            (_, None | Some("" | "stop" | "eos" | "eos_token" | "end_turn" | "stop_sequence")) => {
+                Ending::Finished
+            }
+            (_, Some(reason)) => Ending::Unknown(reason.into()),
         };
         let text = match &message["content"] {
             Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),

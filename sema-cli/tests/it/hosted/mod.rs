@@ -132,6 +132,15 @@ fn passing_faults_are_tried_again() {
 }
 
 #[test]
+fn plain_text_that_stopped_for_an_unknown_reason_is_not_taken() {
+    let body = json!({"choices": [{"message": {"content": ADULT}, "finish_reason": "out_of_resources"}]});
+    let (server, ran) = extract(Service::OpenAi, "", vec![reply(200, "", body)]);
+    assert_extracted(&ran);
+    let program = "simulate def say() -> str by m:\n    sem \"Say it\"\nprint(say().is_err())\n";
+    assert_eq!(run(&(server.model("") + program)).1.stdout, "true\n");
+}
+
+#[test]
 fn a_stall_times_out() {
     for service in Service::ALL {
         let (server, ran) = extract(service, "timeout=500ms", vec![Play::Stall]);
@@ -207,7 +216,11 @@ fn a_key_goes_to_its_service_and_nowhere_else() {
     let elsewhere = Server::playing(Service::OpenAi, vec![answer(ADULT)]);
     for service in Service::ALL {
         let echo = reply(401, "", json!({"error": {"message": format!("Incorrect key {KEY}\u{1b}[2J")}}));
-        for play in [echo, reply(307, &format!("location: {}/v1/chat/completions", elsewhere.url()), "")] {
+        for play in [
+            echo,
+            answer(&ADULT.replace("Mia", KEY)),
+            reply(307, &format!("location: {}/v1/chat/completions", elsewhere.url()), ""),
+        ] {
             let server = Server::playing(service, vec![play]);
             let (scratch, ran) = run(&(server.model("") + EXTRACT));
             let header = if service == Service::Gemini { "x-goog-api-key" } else { "authorization" };
