@@ -55,7 +55,12 @@ impl<'t> Reader<'t> {
             Ok(Json::Number(object.str()?.to_str()?.into()))
         } else if let Ok(number) = object.cast::<PyFloat>() {
             let mut text = String::new();
-            sema_wire::write_float(number.value(), &mut text);
+            // The shortest form of a large float ends in zeros, which an integer parameter would take literally.
+            if (2f64.powi(53)..=2f64.powi(64)).contains(&number.value().abs()) {
+                text = format!("{:.1}", number.value());
+            } else {
+                sema_wire::write_float(number.value(), &mut text);
+            }
             let finite = number.value().is_finite().then(|| Json::Number(text.as_str().into()));
             finite.ok_or_else(|| {
                 PyValueError::new_err(format!(

@@ -78,7 +78,13 @@ impl<'py> Converter<'_, 'py> {
                 Ok(PyList::new(py, each(*item, &mut items.iter())?)?.into_any())
             }
             (Type::Set(member), Value::Set(members)) => {
-                Ok(PySet::new(py, each(*member, &mut members.iter())?)?.into_any())
+                let set = PySet::new(py, each(*member, &mut members.iter())?)?;
+                if set.len() < members.len() {
+                    let problem =
+                        "a set has members that Python cannot tell apart, such as times within a microsecond";
+                    return Err(pyo3::exceptions::PyValueError::new_err(problem));
+                }
+                Ok(set.into_any())
             }
             (Type::Tuple(types), Value::Record(items)) => {
                 let items = types.iter().zip(items.iter()).map(|(ty, item)| self.value(*ty, item));

@@ -5,7 +5,7 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use sema_driver::Function;
 use sema_schema::{Type, TypeId};
-use sema_value::{Json, Value};
+use sema_value::{Json, Value, deeper};
 use sema_wire::Failure;
 
 /// Each `FailureKind`, with its status and its words.
@@ -30,6 +30,18 @@ pub(crate) struct Reply {
 impl Reply {
     pub fn ok(body: String) -> Reply {
         Reply { status: StatusCode::OK, body }
+    }
+
+    /// For the value that a function gave, which may hold failures at any depth.
+    pub fn of_value(body: String) -> Reply {
+        let may_hold_one = body.contains(r#""_report":"#) || body.contains(" failed (");
+        let Some(mut json) = may_hold_one.then(|| sema_wire::read_json(&body)) else {
+            return Reply::ok(body);
+        };
+        let Ok(json) = &mut json else { return Reply::fault() };
+        let mut body = String::new();
+        discreet(json).write(&mut body);
+        Reply::ok(body)
     }
 
     pub fn error(status: StatusCode, kind: &str, message: &str) -> Reply {
@@ -77,15 +89,19 @@ impl Reply {
             Type::Struct(record) => record.name.as_str(),
             _ => "",
         };
-        let json = sema_wire::to_json(function.types(), ty, error).unwrap_or_default();
+        let mut json = sema_wire::to_json(function.types(), ty, error).unwrap_or_default();
+        let report = function.report(ty, error);
         match name {
             _ if json.get("_report").is_some() => Reply::of_failure(&json),
-            "Error" => Reply::error(StatusCode::UNPROCESSABLE_ENTITY, "Error", &function.report(ty, error)),
+            "Error" if let Some((kind, status, words)) = reported(&report) => {
+                Reply::error(status, kind, words)
+            }
+            "Error" => Reply::error(StatusCode::UNPROCESSABLE_ENTITY, "Error", &report),
             _ => Reply::detailed(
                 StatusCode::UNPROCESSABLE_ENTITY,
                 "Error",
                 "the function gave an error",
-                [("value", json)],
+                [("value", discreet(&mut json).clone())],
             ),
         }
     }
@@ -106,6 +122,30 @@ impl Reply {
             _ => Reply::detailed(status, kind, message, details),
         }
     }
+}
+
+/// The failure of a model call that a text reports. `?` leaves nothing else of one in an `Error`.
+fn reported(text: &str) -> Option<(&'static str, StatusCode, &'static str)> {
+    FAILURES.into_iter().find(|(kind, ..)| text.contains(&format!(" failed ({kind}): ")))
+}
+
+/// Takes the transcript and the report out of every failure in a value, in a way that its schema still allows.
+fn discreet(json: &mut Json) -> &Json {
+    let is_failure = json.get("_report").is_some();
+    match json {
+        Json::Array(items) => items.make_mut().iter_mut().for_each(|item| deeper(|| _ = discreet(item))),
+        Json::Object(object) => {
+            for (key, value) in object.make_mut() {
+                match (key.as_str(), value.as_str().and_then(reported)) {
+                    ("transcript", _) if is_failure => *value = Json::array([]),
+                    ("_report" | "message", Some((.., words))) => *value = Json::string(words),
+                    _ => deeper(|| _ = discreet(value)),
+                }
+            }
+        }
+        _ => {}
+    }
+    json
 }
 
 fn members(object: &Json, names: &[&'static str]) -> Vec<(&'static str, Json)> {

@@ -88,7 +88,7 @@ async fn call(runtime: &Runtime, function: Function<'_>, body: &[u8]) -> Reply {
     match runtime.call(function.export.function, arguments, CallOptions::default()).await {
         Ok(value) => match function.returned(&value) {
             Returned::Ok(ty, value) => sema_wire::serialize(function.types(), ty, value, Format::Json)
-                .map_or_else(|problem| fault(&problem), Reply::ok),
+                .map_or_else(|problem| fault(&problem), Reply::of_value),
             Returned::Err(ty, error) => {
                 let reply = Reply::of_error(function, ty, error);
                 if reply.status.is_server_error() {

@@ -166,6 +166,19 @@ fn a_model_s_failure_has_a_status_and_no_transcript() {
 }
 
 #[test]
+fn a_failure_inside_a_value_or_an_error_has_no_transcript_either() {
+    let model = Server::playing(Service::OpenAi, vec![answer(r#"Private thought. {"pallets": 90}"#)]);
+    let more = "def many() -> list[Result[Load, SimulationFailed]]: return [read(\"\")]\n\
+                def one() -> Result[Load]: return Ok(read(\"\")?)\n\
+                def some() -> list[Result[Load]]: return [one()]\n";
+    let served = Served::start(&(model.model("") + READ + more), &[], "");
+    for (function, expected) in [("many", 200), ("one", 502), ("some", 200)] {
+        let (status, body) = served.post(function, "");
+        assert!(status == expected && !body.to_string().contains("Private"), "{status} {body}");
+    }
+}
+
+#[test]
 fn two_hundred_clients_each_get_their_own_answers() {
     let served = Served::start(SHOP, &["--max-concurrent", "16"], "");
     std::thread::scope(|scope| {

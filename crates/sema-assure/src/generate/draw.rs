@@ -95,6 +95,9 @@ impl<'p> Generator<'p> {
             0
         } else if self.is_wild && self.depth <= 2 && limits.longest <= 50 && self.one_in(8) {
             limits.longest
+        } else if self.is_wild && self.depth <= 1 && self.one_in(16) {
+            // A law can hold for every short collection and fail on a long one.
+            self.pick(if is_flat { &[17, 65, 101, 257] } else { &[11, 13, 17, 33] })
         } else {
             let most = self.pick(&[2, 4, 4, 8]);
             limits.shortest + self.rng.usize(..=most)

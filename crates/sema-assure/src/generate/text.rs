@@ -74,6 +74,10 @@ impl Generator<'_> {
 
     fn free_text(&mut self) -> String {
         if self.is_wild {
+            if self.depth <= 1 && self.one_in(16) {
+                let length = self.pick(&[65, 129, 257, 1025]);
+                return self.fragment().chars().cycle().take(length).collect();
+            }
             if let Some(forms) = self.one_in(4).then(|| self.quoted().map(forms)).flatten() {
                 return self.rng.choice(forms).unwrap_or_default();
             }

@@ -66,9 +66,12 @@ pub fn uses(program: &Program) -> Vec<Use<'_>> {
             let mut users = sites.iter().filter(|(_, held)| held.contains(&id)).map(|(site, _)| site);
             let most = users.clone().map(|site| tries(site.repair)).max();
             let is_open = decoded.contains(&id) || (most.is_none() && !parsed.contains(&id));
+            // One monitor does not vouch for the calls of a function that has none.
+            let is_watched =
+                most.is_some() && !decoded.contains(&id) && users.all(|site| site.monitor.is_some());
             let most = most.unwrap_or(1);
             let likely = if is_open { most.max(tries(Repair::default())) } else { most };
-            uses.push(Use::new(claim, most, likely, users.any(|site| site.monitor.is_some())));
+            uses.push(Use::new(claim, most, likely, is_watched));
         }
     }
     uses
