@@ -105,14 +105,21 @@ fn gates_of(
     gates
 }
 
-/// The functions that have a monitor, and the structs in their targets.
+/// The functions that have a monitor, and the structs that only such functions give.
 fn monitored_items(context: &Context) -> HashSet<ItemId> {
     let db = context.db;
-    let has_monitor =
-        |item: &ItemId| is_simulate(db, *item) && defs::simulate_def(db, *item).monitor.is_some();
-    let functions: Vec<ItemId> = context.items().filter(has_monitor).collect();
-    let held = reachable_types(db, functions.iter().map(|item| defs::simulate_def(db, *item).target.clone()));
-    let structs =
-        held.into_iter().filter_map(|ty| if let Ty::Struct(item, _) = ty { Some(item) } else { None });
-    structs.chain(functions).collect()
+    let functions = context.items().filter(|item| is_simulate(db, *item));
+    let (with, without): (Vec<ItemId>, _) =
+        functions.partition(|item| defs::simulate_def(db, *item).monitor.is_some());
+    let structs = |functions: &[ItemId]| -> HashSet<ItemId> {
+        let held =
+            reachable_types(db, functions.iter().map(|item| defs::simulate_def(db, *item).target.clone()));
+        held.into_iter()
+            .filter_map(|ty| if let Ty::Struct(item, _) = ty { Some(item) } else { None })
+            .collect()
+    };
+    if with.is_empty() {
+        return HashSet::default();
+    }
+    structs(&with).difference(&structs(&without)).chain(&with).copied().collect()
 }

@@ -243,7 +243,7 @@ impl Driver {
 
     fn reply(&self, request: &Request, answer: Answer) -> Result<Reply, ModelError> {
         let usage = answer.usage.unwrap_or_else(|| estimate(request, &answer.text));
-        let key = self.settings.key()?.filter(|key| key.len() >= SHORTEST_REAL_KEY);
+        let key = self.settings.key().ok().flatten().filter(|key| key.len() >= SHORTEST_REAL_KEY);
         let words = match &answer.ending {
             Ending::Refused(why) | Ending::Broken(why) | Ending::Unknown(why) => why,
             _ => "",
