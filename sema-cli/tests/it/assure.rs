@@ -36,7 +36,7 @@ fn each_planted_fault_is_found() {
         ("test rules::a discount is taken off", "failed", "left: 85"),
         ("law rules::sorting_keeps_the_length", "failed", "xs: list[int] = [0, 0, 0]"),
         ("law rules::eighteen_is_adult", "failed", "age: u8 = 18"),
-        ("law rules::upper_keeps_the_length", "failed", "s: str = 'ß'"),
+        ("law rules::upper_keeps_the_length", "failed", "s: str = 'ﬁ'"),
         ("law rules::the_mean_is_at_most_the_largest", "failed", "xs: list[u8] = []"),
         ("law rules::some_is_never_empty", "failed", "= Some(None)"),
         ("law main::Stay.is_cheap", "failed", "self: Stay = Stay("),
