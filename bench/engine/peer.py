@@ -110,6 +110,8 @@ def serving(program: Path, model: str, threads: int, slots: int) -> Iterator[str
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} -t {threads} -np {slots} -c {slots * TOKENS_A_SLOT} -fa on"
+    # Left to itself the server samples, and a run could not be repeated.
+    options += " --temp 0"
     log = WORK / "llama-server.log"
     with (
         log.open("w") as out,
