@@ -11,7 +11,7 @@ NOTE = "Ravi Menon, 53, came in with heartburn. He takes pantoprazole 20 mg."
 
 
 def main() -> None:
-    with peer.serving(Path(sys.argv[1]), "HuggingFaceTB/SmolLM2-135M-Instruct", threads=1, slots=1) as url:
+    with peer.serving(Path(sys.argv[1]), "HuggingFaceTB/SmolLM2-360M-Instruct", threads=1, slots=1) as url:
         model = f"default=openai:smol@{url}/v1"
         printed = output([SEMA, "run", ROOT / "examples" / "patient.sema", "--model", model, "--", NOTE])
     patient = json.loads(printed)
