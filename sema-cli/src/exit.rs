@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
+use sema_base::counted;
 use sema_driver::ProjectError;
 use sema_runtime::printable;
 
@@ -72,11 +73,6 @@ pub fn output(line: impl Display) -> Outcome {
 /// Writes a line for a person to standard error, with any control characters spelled out.
 pub fn note(line: impl Display) {
     _ = writeln!(io::stderr().lock(), "{}", printable(&line.to_string()));
-}
-
-/// `1 file`, `2 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// `no problems`, `1 error and 2 warnings`.

@@ -1,9 +1,10 @@
 //! Which types can be added, ordered, or used as keys.
 
 use foldhash::HashSet;
+use sema_base::with_stack;
 
 use crate::defs::{self, Bound};
-use crate::{Db, ItemId, Loc, Problem, Ty, with_stack};
+use crate::{Db, ItemId, Loc, Problem, Ty};
 
 /// Whether `ty` meets `bound`. `of_param` answers for each type parameter on which that depends.
 pub(crate) fn holds(db: &dyn Db, ty: &Ty, bound: Bound, of_param: &mut dyn FnMut(&Ty) -> bool) -> bool {

@@ -5,11 +5,12 @@
 
 use ecow::EcoVec;
 use foldhash::HashSet;
+use sema_base::with_stack;
 
 use crate::defs::{self, Bound};
 use crate::items::file_items;
 use crate::tree::{ExprKind, Need};
-use crate::{BodyId, Db, File, ItemId, ItemKind, Loc, Problem, Ty, body, bounds, with_stack};
+use crate::{BodyId, Db, File, ItemId, ItemKind, Loc, Problem, Ty, body, bounds};
 
 /// How many instances one body may lead to.
 const MAX_INSTANCES: usize = 20_000;

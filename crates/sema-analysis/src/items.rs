@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ecow::{EcoString, EcoVec};
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
+use sema_base::with_stack;
 use sema_syntax::{Parsed, Span, ast};
 
 use crate::{Db, File, Loc, Origin, stdlib};
@@ -319,7 +320,7 @@ impl Located {
 impl PartialEq for Located {
     fn eq(&self, other: &Located) -> bool {
         let (this, other) = (self.read(), other.read());
-        crate::with_stack(|| this.node == other.node && this.doc == other.doc)
+        with_stack(|| this.node == other.node && this.doc == other.doc)
     }
 }
 

@@ -28,7 +28,6 @@ mod problem;
 mod project;
 pub mod scope;
 mod stdlib;
-pub mod suggest;
 pub mod tree;
 pub mod trust;
 mod ty;
@@ -46,8 +45,3 @@ pub use stdlib::{prelude_item, stdlib_files};
 pub use tree::BodyId;
 pub use ty::{FnTy, Ty};
 pub use walk::Node;
-
-/// Runs `work` with enough stack for one more level of a tree, however deep the tree is.
-pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(512 << 10, 4 << 20, work)
-}

@@ -1,5 +1,6 @@
 //! Places in a program, and diagnostics that do not change when their item only moves.
 
+use sema_base::nearest;
 use sema_syntax::{Diagnostic, Span};
 
 use crate::items::item_text;
@@ -74,6 +75,19 @@ impl Problem {
     pub fn with_fix(mut self, span: Span, replacement: impl Into<String>) -> Problem {
         *self.diagnostic = self.diagnostic.with_fix(span, replacement);
         self
+    }
+
+    /// Proposes the nearest candidate in place of `name`, which stands at `span`; with none, gives `otherwise`.
+    pub(crate) fn suggesting<'a>(
+        self,
+        (name, span): (&str, Span),
+        candidates: impl IntoIterator<Item = &'a str>,
+        otherwise: impl Into<String>,
+    ) -> Problem {
+        match nearest(name, candidates) {
+            Some(found) => self.with_remedy(format!("did you mean `{found}`?")).with_fix(span, found),
+            None => self.with_remedy(otherwise),
+        }
     }
 
     pub fn code(&self) -> &'static str {

@@ -2,9 +2,10 @@
 
 use ecow::EcoString;
 use foldhash::HashSet;
+use sema_base::with_stack;
 
 use crate::items::{file_items, file_syntax};
-use crate::{Db, File, ItemId, Origin, Problem, Report, body, defs, instances, parallel, scope, with_stack};
+use crate::{Db, File, ItemId, Origin, Problem, Report, body, defs, instances, parallel, scope};
 
 /// The user's modules that `file` imports, whether or not the database holds them. The driver loads those that exist.
 pub fn imports(db: &dyn Db, file: File) -> Vec<EcoString> {

@@ -2,6 +2,7 @@
 
 use ecow::{EcoString, EcoVec, eco_format};
 use foldhash::HashMap;
+use sema_base::listing;
 use sema_syntax::ast;
 
 use crate::defs::resolve::Resolver;
@@ -175,7 +176,7 @@ pub(crate) fn member(db: &dyn Db, item: ItemId, owner: &Global, name: &ast::Name
     names.sort_unstable();
     let otherwise = match &names[..] {
         [] => format!("declare it in {}", module.path(db)),
-        _ => format!("it has {}", crate::suggest::listing(&names)),
+        _ => format!("it has {}", listing(&names)),
     };
     let problem = Problem::error("unknown-name", loc, format!("the module `{prefix}` has no `{text}`"));
     Err(problem.suggesting((text, name.span), names, otherwise))

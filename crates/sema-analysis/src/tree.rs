@@ -129,7 +129,7 @@ pub enum StmtKind {
         place: Expr,
         value: Expr,
     },
-    /// An `elif` is an `If` alone in `otherwise`; chains can be long, so recurse under [`crate::with_stack`].
+    /// An `elif` is an `If` alone in `otherwise`; chains can be long, so recurse under [`sema_base::with_stack`].
     If {
         condition: Expr,
         then: Block,

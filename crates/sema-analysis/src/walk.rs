@@ -1,7 +1,8 @@
 //! Walks over the typed tree.
 
+use sema_base::with_stack;
+
 use crate::tree::{Body, Expr, ExprKind, FormatPart, Pattern, PatternKind, Stmt, StmtKind};
-use crate::with_stack;
 
 /// Any node of the typed tree.
 #[derive(Clone, Copy, Debug)]

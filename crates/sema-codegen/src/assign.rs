@@ -1,7 +1,8 @@
 //! Changing a variable, or a part of one, in place; and checking the contracts on the way to that part.
 
+use sema_analysis::Ty;
 use sema_analysis::tree::{BinaryOp, Conversion, Expr, ExprKind, LocalId};
-use sema_analysis::{Ty, with_stack};
+use sema_base::with_stack;
 use sema_bytecode::{Bank, Hop, Op, Place, V};
 
 use crate::arithmetic::extends;

@@ -6,7 +6,8 @@
 use ecow::{EcoString, EcoVec};
 use foldhash::HashMap;
 use sema_analysis::tree::{Body, Expr, LocalId, Stmt};
-use sema_analysis::{Db, ItemId, Loc, Problem, Ty, defs, with_stack};
+use sema_analysis::{Db, ItemId, Loc, Problem, Ty, defs};
+use sema_base::with_stack;
 use sema_bytecode::{
     Args, Bank, FunctionCode, Location, MAX_REGISTERS, Op, Operand, S, Scalar, Slot, Target, V,
 };

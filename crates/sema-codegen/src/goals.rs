@@ -2,7 +2,8 @@
 
 use ecow::EcoVec;
 use sema_analysis::tree::{Body, CompareOp, Expr, ExprKind, LocalId, LogicalOp, Stmt, StmtKind, UnaryOp};
-use sema_analysis::{BodyId, Node, Ty, body, defs, with_stack};
+use sema_analysis::{BodyId, Node, Ty, body, defs};
+use sema_base::with_stack;
 use sema_bytecode::{Condition, FieldChain, FunctionId, Goal, Relation, Side};
 
 use crate::linker::{Linker, Source};

@@ -1,7 +1,8 @@
 //! `match`: the arms are tried in order, each as a run of tests that jump to the next arm.
 
 use sema_analysis::tree::{Arm, CompareOp, Expr, Pattern, PatternKind};
-use sema_analysis::{Node, Ty, with_stack};
+use sema_analysis::{Node, Ty};
+use sema_base::with_stack;
 use sema_bytecode::{Hop, Op, Operation, Scalar, V};
 
 use crate::builder::{Builder, Label, Reg};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sema_analysis::suggest::{listing, nearest};
+use sema_base::{listing, nearest};
 use sema_bytecode::{Export, ExportParameter, Program};
 use sema_runtime::{Refusal, Runtime, Settings, Swap};
 use sema_schema::{Field, FieldDefault, HookId, Struct, Type, TypeId, Types};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use sema_analysis::lints::{self, Level};
-use sema_analysis::suggest::nearest;
+use sema_base::nearest;
 use sema_runtime::JournalMode;
 use serde::{Deserialize, Deserializer};
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::AddAssign;
 
+use sema_base::counted;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,8 +59,4 @@ impl fmt::Display for Totals {
             answers => write!(out, "; {} reused", counted(answers, "stored answer")),
         }
     }
-}
-
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -137,11 +137,6 @@ pub(crate) fn gates(clauses: &[Clause]) -> impl Iterator<Item = &Clause> {
     clauses.iter().filter(|clause| clause.gates)
 }
 
-/// Runs one level of a recursive walk, on a fresh piece of stack if this one is nearly used up.
-pub(crate) fn deeper<R>(step: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(64 * 1024, 1024 * 1024, step)
-}
-
 /// Text as a JSON string.
 pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()

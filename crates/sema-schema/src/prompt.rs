@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use foldhash::HashMap;
+use sema_base::deeper;
 
-use crate::place::{Member, Place, Root, deeper, quoted};
+use crate::place::{Member, Place, Root, quoted};
 use crate::provider::{Dialect, ENTRY_KEY, KEEP, item_key};
 use crate::words::{limits, sentences, spelling};
 use crate::{

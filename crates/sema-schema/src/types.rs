@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use ecow::EcoString;
+use indexmap::IndexSet;
 
 /// A type's place in [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -249,6 +250,17 @@ impl Types {
             Type::Tuple(items) => items.clone(),
             other => other.fields().map(|field| field.ty).collect(),
         }
+    }
+
+    /// The roots, then all that their values hold at any depth, each once and the nearest first.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = TypeId>) -> IndexSet<TypeId> {
+        let mut found = IndexSet::from_iter(roots);
+        let mut next = 0;
+        while let Some(&id) = found.get_index(next) {
+            found.extend(self.held(id));
+            next += 1;
+        }
+        found
     }
 
     pub fn field(&self, id: FieldId) -> Option<&Field> {

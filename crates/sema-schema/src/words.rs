@@ -1,5 +1,7 @@
 //! Rules and types in plain words, for a model to read.
 
+use sema_base::counted;
+
 use crate::place::{Place, gates};
 use crate::{Bound, Clause, IntType, Test, Type};
 
@@ -67,7 +69,7 @@ fn limit(bound: &Bound, ty: &Type) -> String {
 }
 
 fn length(min: u64, max: Option<u64>, unit: &str) -> Option<String> {
-    let count = |count: u64| format!("{count} {unit}{}", if count == 1 { "" } else { "s" });
+    let count = |count: u64| counted(count, unit);
     Some(match (min, max) {
         (0, None) => return None,
         (1, None) => "not empty".into(),

@@ -1,6 +1,6 @@
 //! Which functions are served.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use sema_driver::{App, Function, Project, Report, Roots};
 use sema_schema::{Type, TypeId, Types};
@@ -17,10 +17,10 @@ impl Api {
         let file = project.roots[0];
         let app = project.compile(file, &Roots { exports: true, ..Roots::default() })?;
         let obstacle = |function: Function| {
-            let mut sent = vec![function.arguments, function.result_types().0];
+            let sent = [function.arguments, function.result_types().0];
             let reason = match project.check_remote(file, &function.export.name).first() {
                 Some(report) => format!("with arguments from outside, {}", report.diagnostic.message),
-                None => format!("`{}` has no wire form", opaque_part(app.types(), &mut sent)?),
+                None => format!("`{}` has no wire form", opaque_part(app.types(), sent)?),
             };
             Some((function.export.name.to_string(), reason))
         };
@@ -36,21 +36,9 @@ impl Api {
 }
 
 /// The name of a type within these that cannot be sent.
-fn opaque_part(types: &Types, open: &mut Vec<TypeId>) -> Option<String> {
-    let mut seen = HashSet::new();
-    while let Some(id) = open.pop() {
-        match types.base(id) {
-            _ if !seen.insert(id) => {}
-            Type::Opaque(name) => return Some(name.to_string()),
-            Type::Option(inner) | Type::List(inner) | Type::Set(inner) => open.push(*inner),
-            Type::Dict(key, value) => open.extend([key, value]),
-            Type::Tuple(items) => open.extend(items),
-            Type::Struct(record) => open.extend(record.fields.iter().map(|field| field.ty)),
-            Type::Enum(choice) => {
-                open.extend(choice.variants.iter().flat_map(|it| &it.fields).map(|field| field.ty))
-            }
-            _ => {}
-        }
-    }
-    None
+fn opaque_part(types: &Types, sent: [TypeId; 2]) -> Option<&str> {
+    types.reachable(sent).into_iter().find_map(|id| match &types[id] {
+        Type::Opaque(name) => Some(name.as_str()),
+        _ => None,
+    })
 }

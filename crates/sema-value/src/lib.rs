@@ -20,13 +20,7 @@ pub use json::{Json, JsonArray, JsonObject};
 pub use json_text::{plain_run, write_json_string};
 pub use message::{Message, Role};
 pub use rust_decimal::Decimal;
+pub use sema_base::deeper;
 pub use tables::{Dict, Set};
 pub use time::DateTime;
 pub use value::{Closure, Media, Value};
-
-/// Runs one level of a recursive walk, on a fresh piece of stack if this one is nearly used up.
-/// A program can build a value of any depth, so every walk over values goes through here.
-#[inline]
-pub fn deeper<R>(step: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(64 * 1024, 1024 * 1024, step)
-}

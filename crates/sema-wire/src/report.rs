@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use sema_base::counted;
 use sema_value::Json;
 
 use crate::{Defect, Failure};
@@ -104,10 +105,6 @@ pub(crate) fn quote(text: &str) -> String {
 
 pub(crate) fn brief(json: &Json) -> String {
     json.as_str().map_or_else(|| shortened(&json.spaced()), quote)
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Failure {

@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use sema_assure::{Options, Suite};
+use sema_base::counted;
 use sema_driver::Project;
 
-use crate::exit::{Exit, Outcome, counted, note, output};
+use crate::exit::{Exit, Outcome, note, output};
 use crate::{load, render};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);

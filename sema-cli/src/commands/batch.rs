@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use sema_base::counted;
 use sema_batch::{Batch, Error, Identity, Input, Output, Reading, Resume};
 use sema_driver::Roots;
 use sema_runtime::{Answers, Console, Level, Runtime, Standard, Swap, World};
 
-use crate::exit::{Exit, Outcome, counted, note, output};
+use crate::exit::{Exit, Outcome, note, output};
 use crate::load;
 
 #[derive(clap::Args)]
@@ -109,7 +110,7 @@ fn fill(batch: &Batch, mut output: Output, path: &Path, bar: &ProgressBar) -> Ou
     if output.damaged > 0 {
         note(format!(
             "warn: dropped {} of {}, cut off or damaged",
-            counted(output.damaged as usize, "line"),
+            counted(output.damaged, "line"),
             path.display()
         ));
     }

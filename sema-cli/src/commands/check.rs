@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use sema_base::counted;
 use sema_driver::{CONFIG_FILE, Layout, Project};
 use sema_runtime::calibration::{self, Standing};
 use serde_json::json;
 
-use crate::exit::{Exit, Outcome, counted, note, output, tally};
+use crate::exit::{Exit, Outcome, note, output, tally};
 use crate::{load, render};
 
 /// How often `--watch` looks at the files. Looking works on every file system, network mounts included.

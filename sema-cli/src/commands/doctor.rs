@@ -1,12 +1,13 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use sema_base::counted;
 use sema_doctor::{Diagnosis, Finding, SiteRecord};
 use sema_driver::Project;
 use sema_runtime::printable;
 use serde_json::{Value, json};
 
-use crate::exit::{Exit, Outcome, counted, output, tally};
+use crate::exit::{Exit, Outcome, output, tally};
 use crate::render;
 
 /// `--json` has them all.
@@ -74,7 +75,7 @@ fn text(Diagnosis { sites, health, .. }: &Diagnosis) -> String {
 
 fn write_site(record: &SiteRecord, out: &mut String) {
     let SiteRecord { site, file, calls, repaired, failed, unanswered, usage, repair_usage, .. } = record;
-    _ = write!(out, "  {site} ({file}): {}", counted(*calls as usize, "call"));
+    _ = write!(out, "  {site} ({file}): {}", counted(*calls, "call"));
     if let Some(rate) = record.first_try_rate {
         _ = write!(
             out,
@@ -87,7 +88,7 @@ fn write_site(record: &SiteRecord, out: &mut String) {
     }
     out.push('\n');
     if repair_usage.model_calls > 0 {
-        let rounds = counted(record.repair_rounds as usize, "round");
+        let rounds = counted(record.repair_rounds, "round");
         _ = writeln!(
             out,
             "    repair took {rounds}, and {} of {} tokens",
@@ -97,6 +98,6 @@ fn write_site(record: &SiteRecord, out: &mut String) {
     }
     for field in record.fields.iter().take(FIELDS_SHOWN) {
         let sem = field.sem.as_ref().map_or(String::new(), |sem| format!("  sem {sem:?}"));
-        _ = writeln!(out, "    {} failed in {}{sem}", field.field, counted(field.calls as usize, "call"));
+        _ = writeln!(out, "    {} failed in {}{sem}", field.field, counted(field.calls, "call"));
     }
 }

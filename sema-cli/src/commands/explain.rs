@@ -1,4 +1,4 @@
-use sema_analysis::suggest::nearest;
+use sema_base::nearest;
 
 use crate::exit::{Exit, Outcome, output};
 

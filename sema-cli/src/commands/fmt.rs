@@ -1,11 +1,12 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use sema_base::counted;
 use sema_driver::{Layout, Project, ProjectError, Report};
 use sema_fmt::Refusal;
 use similar::TextDiff;
 
-use crate::exit::{Exit, Outcome, counted, note, output};
+use crate::exit::{Exit, Outcome, note, output};
 use crate::load;
 
 /// A diff that takes longer than this is finished coarsely.

@@ -3,11 +3,12 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sema_base::counted;
 use sema_driver::{Parser, ParserError, Project};
 use sema_value::Json;
 use sema_wire::{Extra, Failure, Format, Lines, Options, Text};
 
-use crate::exit::{Exit, Outcome, counted, note};
+use crate::exit::{Exit, Outcome, note};
 use crate::load;
 
 #[derive(clap::Args)]

@@ -2,12 +2,13 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sema_base::counted;
 use sema_driver::{Project, import_schema, read_source};
 use sema_runtime::printable;
 use sema_schema::{Form, Provider, TypeId, Types};
 use serde_json::Value;
 
-use crate::exit::{Exit, Outcome, counted, note, output};
+use crate::exit::{Exit, Outcome, note, output};
 use crate::load;
 
 #[derive(clap::Args)]

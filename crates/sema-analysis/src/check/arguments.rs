@@ -1,6 +1,7 @@
 //! Matches the arguments of a call with the parameters of a function, or the fields of a struct or variant.
 
 use ecow::EcoString;
+use sema_base::{counted, listing};
 use sema_syntax::{Span, ast};
 
 use super::Checker;
@@ -9,7 +10,6 @@ use super::coerce::Source;
 use super::names::Meaning;
 use super::table::has_variables;
 use crate::defs::{Bound, Passing};
-use crate::suggest::{counted, listing};
 use crate::tree::{Block, Expr, ExprKind};
 use crate::{Loc, Problem, Ty};
 

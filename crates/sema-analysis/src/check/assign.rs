@@ -1,14 +1,14 @@
 //! Assignments, unpacking, and the variables of loops.
 
+use sema_base::{counted, with_stack};
 use sema_syntax::{Span, ast};
 
 use super::Checker;
 use super::build::{assign, choose, evaluate, fault, field, hole};
 use super::flow::Binding;
 use super::variables::Role;
-use crate::suggest::counted;
 use crate::tree::{Block, Conversion, Expr, ExprKind, FormatPart, LocalId, Mention, Pattern, PatternKind};
-use crate::{ItemKind, Problem, Ty, scope, with_stack};
+use crate::{ItemKind, Problem, Ty, scope};
 
 fn name_of(target: &ast::Expr) -> Option<ast::Name> {
     match &target.kind {

@@ -1,6 +1,7 @@
 //! Calls of functions, methods and function values.
 
 use ecow::EcoVec;
+use sema_base::counted;
 use sema_syntax::{Span, ast};
 
 use super::Checker;
@@ -8,7 +9,6 @@ use super::arguments::{Argument, Misfit, Pending, Signature, Slot};
 use super::names::{Callee, Meaning};
 use super::table::same_head;
 use crate::defs::{self, FunctionKind, Passing, Receiver};
-use crate::suggest::counted;
 use crate::tree::{Block, Expr, ExprKind, Mention};
 use crate::{ItemId, Problem, Ty, bounds, stdlib};
 

@@ -1,12 +1,14 @@
 //! Implicit conversions, and the one type that several values share.
 
+use sema_base::with_stack;
+
 use super::Checker;
 use super::build::{after, assign, choose, convert, field};
 use super::numbers::{common_number, widens};
 use super::table::same_head;
+use crate::Ty;
 use crate::defs::{self, Bound};
 use crate::tree::{Block, Conversion, Expr, ExprKind, Literal};
-use crate::{Ty, with_stack};
 
 /// The steps from one type to another.
 type Plan = Vec<Step>;

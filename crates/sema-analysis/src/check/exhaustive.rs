@@ -4,12 +4,12 @@
 //! there can have, and so finds both the values that no row takes and the rows that take none.
 
 use indexmap::IndexMap;
+use sema_base::{listing, with_stack};
 use sema_syntax::{Span, ast};
 
 use super::Checker;
-use crate::suggest::listing;
 use crate::tree::{Arm, ExprKind, Literal, Pattern, PatternKind};
-use crate::{Problem, Ty, with_stack};
+use crate::{Problem, Ty};
 
 /// How many missing cases are worth finding.
 const MAX_MISSING: usize = 12;

@@ -1,12 +1,13 @@
 //! Expressions: the entry point, literals and text.
 
+use sema_base::with_stack;
 use sema_syntax::{Span, ast};
 
 use super::Checker;
 use super::build::field;
 use super::names::Meaning;
 use crate::tree::{Expr, ExprKind, FormatPart, Literal};
-use crate::{Ty, defs, with_stack};
+use crate::{Ty, defs};
 
 impl Checker<'_> {
     pub(super) fn check_expr(&mut self, expr: &ast::Expr, ty: &Ty) -> Expr {

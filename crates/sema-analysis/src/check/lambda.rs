@@ -1,5 +1,6 @@
 //! Function values: lambdas, nested `def`s, and declared functions that are named without being called.
 
+use sema_base::counted;
 use sema_syntax::{Span, ast};
 
 use super::arguments::Argument;
@@ -7,7 +8,6 @@ use super::build::{after, evaluate, give};
 use super::names::{Callee, Meaning};
 use super::variables::Role;
 use super::{Checker, Frame, OnFailure};
-use crate::suggest::counted;
 use crate::tree::{Block, Expr, ExprKind, Lambda, LocalId};
 use crate::{FnTy, Ty, defs};
 

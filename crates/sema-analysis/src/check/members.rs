@@ -1,6 +1,7 @@
 //! What follows a dot: fields, methods, variants and the names in a module.
 
 use ecow::EcoVec;
+use sema_base::listing;
 use sema_syntax::{Span, ast};
 
 use super::Checker;
@@ -8,7 +9,6 @@ use super::build::field;
 use super::mismatch::unwrap_remedy;
 use super::names::{Callee, Meaning};
 use crate::items::members;
-use crate::suggest::listing;
 use crate::tree::{Expr, FieldPlace, Mention};
 use crate::{Db, ItemId, Problem, Ty, defs, habits, scope, stdlib};
 

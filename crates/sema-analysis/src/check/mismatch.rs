@@ -1,5 +1,6 @@
 //! What to say when a value is not of the type that its place needs.
 
+use sema_base::with_stack;
 use sema_syntax::Span;
 
 use super::Checker;
@@ -19,7 +20,7 @@ impl Checker<'_> {
     pub(super) fn mismatch(&mut self, value: &Expr, wanted: &Ty) -> Problem {
         let parts = literal_parts(value, &self.base(wanted)).unwrap_or_default();
         if let Some((part, wanted)) = parts.into_iter().find(|(part, wanted)| !self.fits(*part, wanted)) {
-            return crate::with_stack(|| self.mismatch(part, &wanted));
+            return with_stack(|| self.mismatch(part, &wanted));
         }
         self.wish_number(value, wanted);
         let (expected, found) = (self.show(wanted), self.describe(value));

@@ -1,6 +1,7 @@
 //! What a name, or a chain of dots and brackets, stands for.
 
 use ecow::{EcoString, EcoVec};
+use sema_base::{listing, with_stack};
 use sema_syntax::{Span, ast};
 
 use super::Checker;
@@ -11,7 +12,7 @@ use crate::items::{Syntax, file_items};
 use crate::scope::{self, Global};
 use crate::tree::{Expr, ExprKind, LocalId, Mention};
 use crate::walk::NodeMut;
-use crate::{ItemId, ItemKind, Node, Problem, Ty, defs, with_stack};
+use crate::{ItemId, ItemKind, Node, Problem, Ty, defs};
 
 #[derive(Clone)]
 pub(super) enum Meaning {
@@ -271,10 +272,7 @@ impl Checker<'_> {
                 };
                 let otherwise = match words {
                     [] => "assign it before this line, or declare or import it".to_owned(),
-                    _ => format!(
-                        "the choices are {}",
-                        crate::suggest::listing(words.iter().map(|word| &word.name))
-                    ),
+                    _ => format!("the choices are {}", listing(words.iter().map(|word| &word.name))),
                 };
                 let fields =
                     self.own_fields().iter().filter(|_| self.has_bare_fields).map(|field| &field.name);

@@ -1,5 +1,6 @@
 //! The functions of a `coerce by`, each wrapped so that it gives a `Result[U, str]`.
 
+use sema_base::with_stack;
 use sema_syntax::ast;
 
 use super::Checker;
@@ -22,7 +23,7 @@ impl Checker<'_> {
         let (written, target) = (chain.get(index as usize)?, self.base(subject));
         let input = match index.checked_sub(1) {
             Some(before) => {
-                let before = crate::with_stack(|| {
+                let before = with_stack(|| {
                     crate::body(self.db, BodyId::new(self.db, self.item, BodyKind::Normalizer(place, before)))
                 });
                 before.result.parts().next().cloned().unwrap_or(Ty::Error)

@@ -1,11 +1,12 @@
 //! Numeric literals, which take the type that their place needs, and widening.
 
 use rust_decimal::Decimal;
+use sema_base::with_stack;
 
 use super::Checker;
 use super::build::{after, convert};
 use crate::tree::{BinaryOp, Block, CompareOp, Conversion, Expr, ExprKind, Literal, UnaryOp};
-use crate::{IntType, Ty, with_stack};
+use crate::{IntType, Ty};
 
 /// Whether every value of `from` is one of `to`.
 pub(super) fn widens(from: &Ty, to: &Ty) -> bool {

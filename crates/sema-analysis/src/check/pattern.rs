@@ -2,14 +2,14 @@
 
 use ecow::EcoString;
 use indexmap::IndexMap;
+use sema_base::{counted, listing, with_stack};
 use sema_syntax::{Span, ast};
 
 use super::Checker;
 use super::names::Meaning;
 use super::variables::Role;
-use crate::suggest::{counted, listing};
 use crate::tree::{Arm, FieldPlace, LocalId, Mention, Pattern, PatternKind, StmtKind};
-use crate::{Problem, Ty, defs, with_stack};
+use crate::{Problem, Ty, defs};
 
 /// The names of one arm's pattern.
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! What may be changed in place.
 
+use sema_base::with_stack;
 use sema_syntax::Span;
 
 use super::Checker;
@@ -77,7 +78,7 @@ impl Checker<'_> {
     /// Evaluates the indices of a place now, so that it can be both read and written.
     pub(super) fn pin_indices(&mut self, place: &mut Expr, out: &mut Block) {
         if let Some(inner) = container(place) {
-            crate::with_stack(|| self.pin_indices(inner, out));
+            with_stack(|| self.pin_indices(inner, out));
         }
         if let ExprKind::Index(_, index) = &mut place.kind {
             let value = std::mem::replace(&mut **index, self.invalid(Span::default()));

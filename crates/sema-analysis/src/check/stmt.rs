@@ -1,5 +1,6 @@
 //! Statements.
 
+use sema_base::with_stack;
 use sema_syntax::{Span, ast};
 
 use super::Checker;
@@ -9,7 +10,7 @@ use super::variables::Role;
 use crate::defs::contracts::misplaced;
 use crate::defs::simulate::{BUDGET_SETTINGS, pairs};
 use crate::tree::{Arm, Block, Expr, ExprKind, Stmt, StmtKind};
-use crate::{ItemKind, Problem, Ty, defs, with_stack};
+use crate::{ItemKind, Problem, Ty, defs};
 
 /// A longer chain of `elif`s becomes a flat `match` with guards, so that no tree is deeper than its source.
 const MAX_NESTED_BRANCHES: usize = 64;

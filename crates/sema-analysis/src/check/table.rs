@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::mem::discriminant;
 
+use sema_base::with_stack;
+
 use crate::Ty;
 
 #[derive(Default)]
@@ -67,7 +69,7 @@ impl Table {
         match self.shallow(ty) {
             _ if *fuel == 0 => Ty::Error,
             ty if ty.parts().next().is_none() => ty,
-            ty => crate::with_stack(|| ty.map_parts(|part| self.resolve_within(part, fuel))),
+            ty => with_stack(|| ty.map_parts(|part| self.resolve_within(part, fuel))),
         }
     }
 

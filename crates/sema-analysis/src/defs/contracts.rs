@@ -1,6 +1,7 @@
 //! Refinements, contract clauses, and the settings that must be known before the run.
 
 use ecow::EcoString;
+use sema_base::listing;
 use sema_syntax::ast::{self, ExprKind};
 
 use super::resolve::Resolver;
@@ -172,7 +173,7 @@ impl Resolver<'_> {
             let Some(index) = known.iter().position(|known| *known == text) else {
                 let message = format!("`{owner}` has no setting `{text}`");
                 let problem = Problem::error("invalid-setting", self.item.at(name.span), message);
-                let otherwise = format!("it takes {}", crate::suggest::listing(known));
+                let otherwise = format!("it takes {}", listing(known));
                 self.problems.push(problem.suggesting((text, name.span), known, otherwise));
                 continue;
             };

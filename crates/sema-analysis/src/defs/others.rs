@@ -1,12 +1,13 @@
 //! Constants, policies, handlers and laws.
 
+use sema_base::with_stack;
 use sema_syntax::ast;
 
 use super::resolve::Resolver;
 use super::{HandlerDef, LawDef, PolicyDef, main_body, struct_def};
 use crate::items::Syntax;
 use crate::tree::Expr;
-use crate::{Db, ItemId, Ty, check, with_stack};
+use crate::{Db, ItemId, Ty, check};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Constant {

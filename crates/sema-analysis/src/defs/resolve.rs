@@ -1,16 +1,14 @@
 //! From types as they are written to [`Ty`].
 
 use ecow::{EcoString, EcoVec};
+use sema_base::{counted, with_stack};
 use sema_syntax::{Span, ast};
 
 use super::{Bound, Generic, alias_def};
 use crate::items::Syntax;
 use crate::scope::{self, Global};
-use crate::suggest::counted;
 use crate::tree::Mention;
-use crate::{
-    Db, Effect, EffectSet, FnTy, IntType, ItemId, ItemKind, Loc, Problem, Ty, habits, stdlib, with_stack,
-};
+use crate::{Db, Effect, EffectSet, FnTy, IntType, ItemId, ItemKind, Loc, Problem, Ty, habits, stdlib};
 
 /// The names of the types that need no declaration.
 pub const BUILTIN_TYPES: &[&str] = &[

@@ -1,12 +1,13 @@
 //! The values that can be told from the typed tree, without running anything.
 
 use rust_decimal::Decimal;
+use sema_base::with_stack;
 use sema_schema::Constant;
 use serde_json::{Map, Value, json};
 
 use super::declared_fields;
 use crate::tree::{BinaryOp, Conversion, Expr, ExprKind, FormatPart, Literal, UnaryOp};
-use crate::{BodyId, Db, Ty, body, defs, with_stack};
+use crate::{BodyId, Db, Ty, body, defs};
 
 /// Constants may be built from each other so that they double at every step, so a look gives up after this
 /// many nodes. Its caller then treats the value as one that only running can tell.

@@ -13,13 +13,14 @@ mod uses;
 use ecow::{EcoString, EcoVec, eco_format};
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use sema_base::with_stack;
 use sema_schema::{self as wire, HookId, Rule, Site, Test, Type, TypeId, Types};
 
 pub use depends::rule_dependencies;
 pub use uses::{Reader, Target, is_simulate, targets};
 
 use crate::defs::{self, ClauseKind};
-use crate::{BodyId, Db, File, ItemId, Problem, Ty, body, with_stack};
+use crate::{BodyId, Db, File, ItemId, Problem, Ty, body};
 
 /// What keeps files whose types check from being described.
 pub(crate) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {

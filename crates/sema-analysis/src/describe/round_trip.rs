@@ -3,12 +3,13 @@
 
 use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
+use sema_base::with_stack;
 
 use super::uses::{Reader, reader, targets, uses};
 use super::{arguments, constants, declared_fields, held_types};
 use crate::items::file_items;
 use crate::tree::ExprKind;
-use crate::{Db, File, ItemId, Loc, Problem, Ty, body, defs, with_stack};
+use crate::{Db, File, ItemId, Loc, Problem, Ty, body, defs};
 
 /// What is asked of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

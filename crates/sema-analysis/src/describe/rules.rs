@@ -3,11 +3,12 @@
 
 use ecow::EcoString;
 use foldhash::HashMap;
+use sema_base::with_stack;
 use sema_schema::{Bound, Constant, Pattern, Rule, Test};
 
 use super::constants;
 use crate::tree::{Body, CompareOp, Conversion, Expr, ExprKind, LocalId, LogicalOp, Stmt, StmtKind};
-use crate::{Db, Node, Ty, body, defs, with_stack};
+use crate::{Db, Node, Ty, body, defs};
 
 pub(super) struct Lowered {
     pub rules: Vec<Rule>,

@@ -1,7 +1,9 @@
 //! What the values of a type can have inside them.
 
+use sema_base::with_stack;
+
 use super::Set;
-use crate::{Db, EffectSet, ItemId, ItemKind, Ty, defs, with_stack};
+use crate::{Db, EffectSet, ItemId, ItemKind, Ty, defs};
 
 /// What a type holds at any depth, through the fields of structs and the results of functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

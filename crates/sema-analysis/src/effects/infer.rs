@@ -3,6 +3,8 @@
 
 use std::mem;
 
+use sema_base::with_stack;
+
 use super::holds::{Holds, Promise, each_part};
 use super::limits::{Limit, Violation};
 use super::row::{Atom, Row, Step};
@@ -10,7 +12,7 @@ use super::{Facts, Set, event_of, function_of, summary};
 use crate::defs::{self, FunctionKind, Receiver};
 use crate::items::item_text;
 use crate::tree::{Body, BodyKind, Conversion, Expr, ExprKind, Lambda, Pattern, PatternKind, Stmt, StmtKind};
-use crate::{BodyId, Db, Effect, EffectSet, ItemId, Loc, Node, Ty, with_stack};
+use crate::{BodyId, Db, Effect, EffectSet, ItemId, Loc, Node, Ty};
 
 pub(super) fn infer(db: &dyn Db, id: BodyId) -> Facts {
     let body = crate::body(db, id);

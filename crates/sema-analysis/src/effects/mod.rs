@@ -16,12 +16,13 @@ mod row;
 
 use indexmap::IndexSet;
 pub(crate) use report::{is_written_by_user, joined, problems};
+use sema_base::with_stack;
 
 use self::limits::{Limit, Violation};
 use self::row::{Atom, Row, Step};
 use crate::defs::{self, FunctionKind};
 use crate::items::file_items;
-use crate::{BodyId, Db, Effect, EffectSet, File, ItemId, ItemKind, Loc, Ty, with_stack};
+use crate::{BodyId, Db, Effect, EffectSet, File, ItemId, ItemKind, Loc, Ty};
 
 /// After this many rounds a fixpoint assumes the worst and stops; salsa panics at 200.
 pub(crate) const MAX_ROUNDS: u32 = 150;

@@ -2,11 +2,11 @@
 //! opens a declaration it covers all of it, and at the head of a file, before a blank line, the whole file.
 
 use foldhash::HashMap;
+use sema_base::nearest;
 use sema_syntax::ast::Comment;
 use sema_syntax::{Diagnostic, Span};
 
 use crate::items::{file_items, file_syntax};
-use crate::suggest::nearest;
 use crate::{Db, File, ItemKind, Report};
 
 pub(super) const UNKNOWN_LINT: &str = "unknown-lint";

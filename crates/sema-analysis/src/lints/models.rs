@@ -1,5 +1,6 @@
 //! Lints on how targets meet their models.
 
+use sema_base::with_stack;
 use sema_schema::{Fitting, Provider};
 
 use super::Context;
@@ -7,7 +8,7 @@ use crate::describe::constants::definition;
 use crate::describe::models::{PreludeCall, argument};
 use crate::describe::{Describer, Reader, is_simulate};
 use crate::tree::{Expr, ExprKind};
-use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty, body, defs, parallel, with_stack};
+use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty, body, defs, parallel};
 
 /// Enough to be worth handing to another thread.
 const TARGETS_PER_THREAD: usize = 128;

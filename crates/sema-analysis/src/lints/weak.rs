@@ -1,11 +1,11 @@
 //! Targets that give the ladder little to hold on to.
 
 use foldhash::HashSet;
+use sema_base::listing;
 
 use super::Context;
 use crate::defs::{self, ClauseKind};
 use crate::describe::{Reader, Target, declared_fields, reachable_types};
-use crate::suggest::listing;
 use crate::{Db, ItemId, Problem, Ty};
 
 pub(super) fn all_optional(context: &mut Context) -> Vec<Problem> {

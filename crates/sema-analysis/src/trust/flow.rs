@@ -6,6 +6,7 @@
 use std::mem;
 
 use foldhash::HashMap;
+use sema_base::with_stack;
 
 use super::label::{Atom, Label, Part, Sink, Source, Step};
 use super::locals::Locals;
@@ -13,7 +14,7 @@ use super::{Facts, Trust};
 use crate::effects::function_of;
 use crate::effects::holds::Holds;
 use crate::tree::{Arm, Body, Expr, ExprKind, Lambda, LocalId, Pattern, PatternKind, Stmt, StmtKind};
-use crate::{BodyId, Db, Loc, Node, Ty, defs, with_stack};
+use crate::{BodyId, Db, Loc, Node, Ty, defs};
 
 pub(super) fn follow(db: &dyn Db, id: BodyId) -> Facts {
     let (body, def) = (crate::body(db, id), function_of(db, id));

@@ -20,11 +20,13 @@ mod tests;
 pub(crate) use report::problems;
 pub use report::remote_problems;
 
+use sema_base::with_stack;
+
 use self::label::{Atom, Label, Part, Sink, Source, Step};
 pub use crate::defs::Trust;
 use crate::effects::{MAX_ROUNDS, Set, native};
 use crate::tree::{ExprKind, Literal};
-use crate::{BodyId, Db, ItemId, Loc, defs, with_stack};
+use crate::{BodyId, Db, ItemId, Loc, defs};
 
 /// A label as a program spells it.
 pub fn name(label: Trust) -> &'static str {

@@ -2,16 +2,13 @@
 
 use std::fmt::Write;
 
+use sema_base::counted;
 use sema_runtime::printable;
 
 use super::{Adequacy, Check, Report, Status};
 
 fn tinted(word: &str, status: Status, colour: bool) -> String {
     if colour { format!("\x1b[{}m{word}\x1b[0m", [32, 31, 33][status as usize]) } else { word.into() }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn indented(text: &str) -> String {

@@ -8,7 +8,7 @@ mod unions;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use sema_analysis::with_stack;
+use sema_base::with_stack;
 use serde_json::{Map, Value};
 
 use spelling::{Kind, type_name};

@@ -42,7 +42,7 @@ impl Surface {
             taken.insert(python_name(&function.export.name));
         }
         let mut classes = Vec::new();
-        for ty in reachable(types, roots).into_iter().filter(|ty| is_class(*ty)) {
+        for ty in types.reachable(roots).into_iter().filter(|ty| is_class(*ty)) {
             let mut name = python_name(&plain_name(types, ty));
             while !taken.insert(name.clone()) {
                 name.push('_');
@@ -58,18 +58,6 @@ impl Surface {
 pub fn is_failure(types: &Types, ty: TypeId) -> bool {
     matches!(types.base(ty), Type::Struct(it) if matches!(&*it.name, "DecodeError" | "SimulationFailed")
         && it.fields.iter().any(|field| field.name == "_report"))
-}
-
-/// The roots, then all that they hold.
-fn reachable(types: &Types, mut found: Vec<TypeId>) -> Vec<TypeId> {
-    let mut seen = HashSet::new();
-    found.retain(|ty| seen.insert(*ty));
-    let mut next = 0;
-    while let Some(ty) = found.get(next) {
-        found.extend(types.held(*ty).into_iter().filter(|ty| seen.insert(*ty)));
-        next += 1;
-    }
-    found
 }
 
 /// A name that Python keeps for itself gets an underscore, as `from_` does.

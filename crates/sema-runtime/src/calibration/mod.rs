@@ -14,12 +14,12 @@ use std::sync::{Arc, Mutex};
 pub use file::{Calibration, Example, FOLDER, Subject, VERSION};
 use foldhash::HashMap;
 pub use rendering::{label, render, subject_types};
+use sema_base::counted;
 pub use sites::{Claim, Use, uses};
 pub use threshold::{Level, passes};
 
 use self::monitors::Monitors;
 use crate::lock;
-use crate::usage::counted;
 
 /// A claim that was never calibrated, or a similarity, holds above this score.
 pub const DEFAULT_THRESHOLD: f64 = 0.5;
@@ -91,7 +91,7 @@ impl Calibrations {
                 self.decay(calibration, is_monitored).map_or(Standing::Statistical, Standing::Decayed),
             ),
             None => {
-                let (has, needs) = (counted(falses.len() as u64, "false example"), level.examples_needed());
+                let (has, needs) = (counted(falses.len(), "false example"), level.examples_needed());
                 let why = format!("its calibration has {has}, and its alpha and retries now need {needs}");
                 (falses[0], Standing::Void(why))
             }

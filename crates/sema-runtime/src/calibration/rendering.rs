@@ -3,7 +3,6 @@
 use sema_schema::{Field, Judged, Type, TypeId, Types};
 use sema_value::Value;
 
-use super::sites::reachable;
 use crate::journal::to_text;
 use crate::store::hash;
 
@@ -49,7 +48,7 @@ pub(super) fn fingerprint(types: &Types, judged: &Judged) -> String {
         _ => None,
     };
     let mut words: Vec<String> =
-        reachable(types, judged.subjects_type).into_iter().filter_map(words).collect();
+        types.reachable([judged.subjects_type]).into_iter().filter_map(words).collect();
     words.sort();
     let labels: Vec<&str> = judged.subject_names.iter().map(|name| label(name)).collect();
     hash(to_text(&(VERSION, labels, words)))[..16].into()

@@ -1,9 +1,7 @@
 //! The judged clauses of a program, and how its loops use them.
 
-use std::collections::BTreeSet;
-
 use sema_bytecode::Program;
-use sema_schema::{Clause, Judged, Repair, Type, TypeId, Types, Verdict};
+use sema_schema::{Clause, Judged, Repair, Type, Types, Verdict};
 
 use super::Subject;
 use super::rendering::fingerprint;
@@ -54,10 +52,10 @@ pub fn uses(program: &Program) -> Vec<Use<'_>> {
         let (tries, is_monitored) = (tries(site.repair), site.monitor.is_some());
         uses.extend(claims(&site.clauses).map(|claim| Use::new(claim, tries, tries, is_monitored)));
     }
-    let sites = Vec::from_iter(program.sites.iter().map(|site| (site, reachable(types, site.target))));
+    let sites = Vec::from_iter(program.sites.iter().map(|site| (site, types.reachable([site.target]))));
     let read_by = |name: &str| {
         let calls = program.natives.iter().filter(|native| native.name == name);
-        BTreeSet::from_iter(calls.flat_map(|native| &native.type_args).flat_map(|ty| reachable(types, *ty)))
+        types.reachable(calls.flat_map(|native| &native.type_args).copied())
     };
     let (decoded, parsed) = (read_by("decode"), read_by("parse"));
     for (id, ty) in types.iter() {
@@ -89,15 +87,4 @@ fn claims(clauses: &[Clause]) -> impl Iterator<Item = Claim<'_>> {
         Verdict::Judged(judged) => Some(Claim { clause, judged }),
         Verdict::Predicate(_) => None,
     })
-}
-
-/// A type, and all that its values hold at any depth.
-pub(super) fn reachable(types: &Types, root: TypeId) -> BTreeSet<TypeId> {
-    let (mut seen, mut pending) = (BTreeSet::new(), vec![root]);
-    while let Some(id) = pending.pop() {
-        if seen.insert(id) {
-            pending.extend(types.held(id));
-        }
-    }
-    seen
 }

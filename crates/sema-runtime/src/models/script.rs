@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use sema_base::counted;
 use sema_ladder::FailureKind;
 use sema_value::Value;
 
 use super::tokens;
 use crate::journal::{Failure, Reply};
-use crate::usage::counted;
 use crate::{Stop, Usage};
 
 pub(crate) struct Script {
@@ -25,7 +25,7 @@ impl Script {
     pub fn play(&self, label: &str, input_tokens: u64, max_output: Option<u64>) -> (Reply, Usage) {
         let usage = |output_tokens| Usage { model_calls: 1, input_tokens, output_tokens };
         let Some(reply) = self.replies.get(self.cursor.fetch_add(1, Ordering::Relaxed)) else {
-            let answers = counted(self.replies.len() as u64, "answer");
+            let answers = counted(self.replies.len(), "answer");
             return (
                 Reply::Fault(format!("the script of {label} has run out after {answers}")),
                 Usage::default(),

@@ -5,10 +5,10 @@ mod view;
 
 use std::collections::HashSet;
 
+use sema_base::deeper;
 use serde_json::Value;
 
 use crate::keywords::{COERCIONS_KEY, DEPENDS_KEY, NORMALIZERS_KEY, Side};
-use crate::place::deeper;
 use view::{Kind, View};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,11 +4,12 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use sema_base::deeper;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Dialect, ENTRY_KEY, KEEP, KEEP_KEY, item_key};
-use crate::place::{Member, Place, Root, deeper, quoted};
+use crate::place::{Member, Place, Root, quoted};
 use crate::{Enum, Form, Provider, Type, TypeId, Types, UNFIXABLE_KEY, VALUE_KEY, is_wrapped};
 
 /// The decoder refuses anything deeper.

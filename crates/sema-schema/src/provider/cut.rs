@@ -1,6 +1,7 @@
 //! A form as the schema that one provider takes. Its keywords hold the model to structure, types and closed
 //! sets; every other rule is told in a description, and checked when the answer is decoded.
 
+use sema_base::deeper;
 use serde_json::{Value, json};
 
 use super::limits::{self, Misfit, Size};
@@ -8,7 +9,7 @@ use super::survey::Survey;
 use super::{Dialect, ENTRY_KEY, KEEP_KEY, item_key};
 use crate::definitions::Definitions;
 use crate::keywords::*;
-use crate::place::{Member, Place, Root, deeper, quoted};
+use crate::place::{Member, Place, Root, quoted};
 use crate::words::{limits as limits_in_words, sentences, spelling};
 use crate::{
     Enum, Form, Provider, Type, TypeId, Types, UNFIXABLE_KEY, VALUE_KEY, clauses_in_words, plain_name,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use sema_base::deeper;
 use serde_json::Value;
 
 use crate::Provider;
@@ -111,7 +112,7 @@ impl Size {
         }
         let members = properties.into_iter().flat_map(|properties| properties.values());
         for inner in members.chain(list("anyOf")).chain(schema.get("items")) {
-            crate::place::deeper(|| self.add(inner, depth));
+            deeper(|| self.add(inner, depth));
         }
     }
 }

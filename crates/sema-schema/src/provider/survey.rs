@@ -1,9 +1,10 @@
 //! A walk over the types of a form, which finds those that have no stand-in.
 
 use foldhash::HashMap;
+use sema_base::deeper;
 
 use super::{Dialect, Misfit};
-use crate::place::{Place, deeper};
+use crate::place::Place;
 use crate::{Form, Type, TypeId, Types, is_wrapped};
 
 pub(super) struct Survey<'a> {

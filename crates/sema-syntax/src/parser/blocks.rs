@@ -1,5 +1,7 @@
 //! Blocks of statements.
 
+use sema_base::with_stack;
+
 use super::{Parser, Row, opening};
 use crate::ast::{Arm, Block, Branch, Expr, ExprKind, Name, Pattern, PatternKind, Stmt, StmtKind};
 use crate::grammar::Header;
@@ -41,7 +43,7 @@ impl<'t> Parser<'_, 't> {
         }
         let mut block = Vec::with_capacity(rows.len());
         let mut rows = Rows::new(rows);
-        stacker::maybe_grow(256 << 10, 2 << 20, || {
+        with_stack(|| {
             while let Some(row) = rows.next() {
                 self.statement(row, &mut rows, &mut block);
             }

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use sema_base::counted;
 use sema_schema::{Type, TypeId};
 use sema_value::{Dict, Json, List, Set, Value, deeper};
 
 use super::records::{BROKEN, is_broken};
 use super::{Builder, found};
-use crate::report::{counted, quote};
+use crate::report::quote;
 use crate::scalar::{Plain, resolve_plain};
 use crate::tape::{Item, Kind, Tape};
 use crate::{DefectKind, FixKind, Segment, Stage};

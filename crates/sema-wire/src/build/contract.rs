@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 
+use sema_base::counted;
 use sema_schema::{Bound, Constant, Contract, Field, Normalizer, Rule, Test, Type, TypeId, Types};
 use sema_value::{Str, Value};
 
 use super::Builder;
-use crate::report::{brief, counted};
+use crate::report::brief;
 use crate::tape::{Item, Kind};
 use crate::{DefectKind, Hooks, Stage};
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use sema_base::counted;
 use sema_schema::{Enum, Type, TypeId, Types};
 use sema_value::Value;
 
@@ -124,7 +125,7 @@ pub(crate) fn expected(types: &Types, ty: TypeId) -> String {
         Type::DateTime => "a date and time such as \"2026-03-09T14:30:00Z\"".into(),
         Type::Duration => "a duration such as \"PT1H30M\"".into(),
         Type::List(_) | Type::Set(_) => "an array".into(),
-        Type::Tuple(items) => format!("an array of {}", crate::report::counted(items.len(), "item")),
+        Type::Tuple(items) => format!("an array of {}", counted(items.len(), "item")),
         Type::Struct(record) if !record.fields.is_empty() => {
             format!("an object with the fields {}", listed(&record.fields))
         }
