@@ -31,6 +31,29 @@ pub enum FailureKind {
     Denied,
 }
 
+impl FailureKind {
+    pub const ALL: [FailureKind; 10] = {
+        use FailureKind::*;
+        [
+            Malformed,
+            Oscillation,
+            Unfixable,
+            Refused,
+            CutOff,
+            TimedOut,
+            OverBudget,
+            TooLong,
+            Unavailable,
+            Denied,
+        ]
+    };
+
+    /// Whether the model was down, so that another one, or a later try, may do better.
+    pub fn is_transient(self) -> bool {
+        matches!(self, FailureKind::Unavailable | FailureKind::TimedOut)
+    }
+}
+
 /// In the order of the prelude's `RoundKind`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RoundKind {

@@ -76,7 +76,9 @@ impl Fiber {
 
     /// Adds this fiber's calls to the fault of one that it was waiting for.
     pub fn blame(&self, vm: &Vm, mut fault: Fault) -> Fault {
-        fault.extend_trace(vm.program(), self.stack.calls());
+        if !vm.hook_state.is_untraced.get() {
+            fault.extend_trace(vm.program(), self.stack.calls());
+        }
         fault
     }
 

@@ -26,6 +26,8 @@ pub(crate) struct HookState {
     nesting: Cell<u32>,
     /// What the outermost hook has left.
     fuel: Cell<u64>,
+    /// Whether a hook is running, of whose fault only the message is kept.
+    pub is_untraced: Cell<bool>,
 }
 
 /// Runs the hooks of one document. Each hook that never ends leaves less fuel to those after it, so that a
@@ -44,8 +46,12 @@ impl Hooks for VmHooks<'_> {
 impl VmHooks<'_> {
     /// Runs any pure function as a hook is run.
     pub fn run(&mut self, function: FunctionId, args: &[Value]) -> Result<Value, String> {
-        self.vm.run_pure(function, args.iter().cloned(), self.fuel).map_err(|fault| {
-            if self.vm.hook_state.fuel.get() == 0 {
+        let state = &self.vm.hook_state;
+        let was_untraced = state.is_untraced.replace(true);
+        let outcome = self.vm.run_pure(function, args.iter().cloned(), self.fuel);
+        state.is_untraced.set(was_untraced);
+        outcome.map_err(|fault| {
+            if state.fuel.get() == 0 {
                 self.fuel = (self.fuel / 4).max(LEAST_FUEL);
             }
             fault.message

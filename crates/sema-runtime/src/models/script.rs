@@ -48,20 +48,7 @@ fn reply(entry: &Value) -> Option<Reply> {
         [Value::Str(text)] => Reply::Text(text.to_string()),
         [Value::Float(score)] => Reply::Text(score.to_string()),
         [Value::Tag(kind)] => {
-            use FailureKind::*;
-            let kinds = [
-                Malformed,
-                Oscillation,
-                Unfixable,
-                Refused,
-                CutOff,
-                TimedOut,
-                OverBudget,
-                TooLong,
-                Unavailable,
-                Denied,
-            ];
-            let kind = *kinds.get(*kind as usize)?;
+            let kind = *FailureKind::ALL.get(*kind as usize)?;
             Reply::Failure(Failure { kind, message: format!("the script plays `{kind:?}`") })
         }
         _ => return None,

@@ -99,7 +99,7 @@ impl Task<'_> {
                 Reply::Fault(message) => return Err(Stop::fault(message)),
                 Reply::Failure(failure) => failure,
             };
-            let is_down = matches!(failure.kind, FailureKind::Unavailable | FailureKind::TimedOut);
+            let is_down = failure.kind.is_transient();
             failures.push(failure);
             if !is_down {
                 break;
