@@ -222,3 +222,35 @@ fn the_manual_shows_the_real_report() {
     let block = |mark: &str| page.split_once(&format!("```{mark}\n")).unwrap().1.split_once("```").unwrap().0;
     assert_eq!(project(block("sema")).sema(&["assure"]).exits(0).stdout, block("text"));
 }
+
+#[test]
+fn an_overflow_fails_a_law_unless_the_case_is_ruled_out() {
+    let scratch = project(
+        "def twice(n: i32) -> i32: return 2 * n\n\
+         law own(n: u8): n - 1 < n\n\
+         law called(n: i32): twice(n) % 2 == 0\n\
+         law also_false(n: int): n + 1 > n and n != 7\n\
+         law guarded(n: u8): n == 0 or n - 1 < n\n",
+    );
+    let report = report(&scratch, &[], 1);
+    for (law, case, words) in [
+        ("law own", "n: u8 = 0", "-1 does not fit `u8`"),
+        ("law called", "n: i32 = 1073741824", "a refined `type`"),
+        ("law also_false", "n: int = 7", "the law does not hold"),
+    ] {
+        let law = check(&report, law);
+        assert!(law["counterexample"] == case && law["message"].to_string().contains(words), "{law:#}");
+    }
+    assert_eq!(check(&report, "law guarded")["status"], "passed");
+}
+
+#[test]
+fn a_law_that_holds_only_for_short_values_fails() {
+    let scratch = project(
+        "struct Line:\n    qty: int\n\
+         law text(s: str): len(s) <= 200\n\
+         law numbers(xs: list[int]): len(xs) <= 64\n\
+         law lines(xs: list[Line]): len(xs) <= 10\n",
+    );
+    assert_eq!(report(&scratch, &["--filter", "law", "--cases", "1000"], 1)["failed"], 3);
+}

@@ -5,17 +5,26 @@ use sema_runtime::{CallOptions, Runtime, Stop, block_on};
 use sema_value::Value;
 
 use super::Bench;
+use crate::Options;
 use crate::parts::Slot;
 use crate::shrink::shrink;
-use crate::{Options, Status};
+
+const OVERFLOW_REMEDY: &str = "If the law is not meant for such values, give its parameter a refined `type`, or rule them out, as in `n == 0 or …`.";
+
+/// The arguments of a law, how it ended on them, and what it printed.
+struct Tried {
+    case: Vec<Value>,
+    outcome: Result<Value, Stop>,
+    output: String,
+}
 
 /// What one case of a law comes to.
 #[derive(Clone, Copy, PartialEq)]
 enum Verdict {
     Holds,
-    /// The law says nothing here: its own arithmetic overflows, or it calls a function outside its `require`.
+    /// The law says nothing here: it calls a function outside its `require`.
     Beside,
-    /// A function that it calls overflows, which with edge values is most often no fault of the function.
+    /// It fails the law too, but any other failure tells more, and is reported in its place.
     Overflows,
     Fails,
     TimesOut,
@@ -33,22 +42,35 @@ fn explained(stop: &Stop) -> String {
     }
 }
 
-fn verdict(outcome: &Result<Value, Stop>) -> Verdict {
-    let fault = match outcome {
-        Ok(Value::Bool(false)) => return Verdict::Fails,
-        Ok(_) => return Verdict::Holds,
-        Err(Stop::Fault(fault)) => fault,
-        Err(Stop::TimedOut(_)) => return Verdict::TimesOut,
-        Err(_) => return Verdict::Fails,
-    };
-    let is_own = |name: &str| name.trim_start_matches("a lambda in ").starts_with("law ");
-    let calls = fault.trace.iter().filter(|frame| !is_own(&frame.function)).map(|frame| 1 + frame.omitted);
-    let is_required = fault.message.split_once("`: ").is_some_and(|(_, rest)| rest.starts_with("`require "));
-    match (fault.message.starts_with("overflow: "), calls.sum::<usize>()) {
-        (true, 0) => Verdict::Beside,
-        (true, _) => Verdict::Overflows,
-        (false, 0 | 1) if is_required => Verdict::Beside,
-        _ => Verdict::Fails,
+impl Tried {
+    fn verdict(&self) -> Verdict {
+        let fault = match &self.outcome {
+            Ok(Value::Bool(false)) => return Verdict::Fails,
+            Ok(_) => return Verdict::Holds,
+            Err(Stop::Fault(fault)) => fault,
+            Err(Stop::TimedOut(_)) => return Verdict::TimesOut,
+            Err(_) => return Verdict::Fails,
+        };
+        let is_own = |name: &str| name.trim_start_matches("a lambda in ").starts_with("law ");
+        let calls =
+            fault.trace.iter().filter(|frame| !is_own(&frame.function)).map(|frame| 1 + frame.omitted);
+        let is_required =
+            fault.message.split_once("`: ").is_some_and(|(_, rest)| rest.starts_with("`require "));
+        match calls.sum::<usize>() {
+            _ if fault.message.starts_with("overflow: ") => Verdict::Overflows,
+            1 if is_required => Verdict::Beside,
+            _ => Verdict::Fails,
+        }
+    }
+
+    /// Itself if it ends the search. The first overflow is kept aside.
+    fn failing(self, overflow: &mut Option<Tried>) -> Option<Tried> {
+        match self.verdict() {
+            Verdict::Fails | Verdict::TimesOut => return Some(self),
+            Verdict::Overflows => _ = overflow.get_or_insert(self),
+            Verdict::Holds | Verdict::Beside => {}
+        }
+        None
     }
 }
 
@@ -63,58 +85,52 @@ impl<'p> Bench<'p> {
     pub(super) fn law(&mut self, law: &Export) {
         let slots: Vec<Slot> =
             law.parameters.iter().map(|it| Slot::new(&self.program.types, it.ty)).collect();
+        let mut overflow = None;
+        let failure =
+            self.search(law, &slots, &mut overflow).or_else(|| self.probe(law, &slots, &mut overflow));
+        match failure.or(overflow) {
+            Some(tried) => self.refute(law, &slots, tried),
+            None if !slots.is_empty() || self.check.cases == 0 => self.mind_gaps(),
+            None => {}
+        }
+    }
+
+    /// The first generated case that fails.
+    fn search(&mut self, law: &Export, slots: &[Slot<'p>], overflow: &mut Option<Tried>) -> Option<Tried> {
         let wanted = if slots.is_empty() { 1 } else { self.options.cases };
-        let mut overflowing = None;
         for _ in 0..self.attempts() {
             if self.check.cases == wanted {
                 break;
             }
-            let Some(case) = self.case(&slots) else { continue };
-            self.console.take();
-            let outcome = call(self.runtime, self.options, law, &case);
-            match verdict(&outcome) {
-                Verdict::Holds => self.check.cases += 1,
+            let Some(case) = self.case(slots) else { continue };
+            let tried = self.try_case(law, case);
+            match tried.verdict() {
                 Verdict::Beside => self.check.passed_over += 1,
-                Verdict::Overflows => {
-                    self.check.passed_over += 1;
-                    overflowing.get_or_insert((case, outcome));
-                }
-                Verdict::Fails | Verdict::TimesOut => {
-                    self.check.cases += 1;
-                    let (counterexample, message) = self.smallest(law, &slots, case, outcome);
-                    return self.check.refute(counterexample, message);
-                }
+                _ => self.check.cases += 1,
+            }
+            if let failure @ Some(_) = tried.failing(overflow) {
+                return failure;
             }
         }
-        if let Some((case, outcome)) = self.probe(law, &slots) {
-            let (counterexample, message) = self.smallest(law, &slots, case, outcome);
-            return self.check.refute(counterexample, message);
-        }
-        if !slots.is_empty() || self.check.cases == 0 {
-            self.mind_gaps();
-        }
-        if let Some((case, outcome)) = overflowing.filter(|_| self.check.status != Status::Failed) {
-            let (case, message) = self.smallest(law, &slots, case, outcome);
-            self.check.output.clear();
-            self.check.warnings.push(format!(
-                "cases in which a function overflows were passed over, such as\n{case}\n{message}"
-            ));
-        }
+        None
     }
 
     /// A failing case in which one argument is a probe. A law that asks a model is spared these.
-    fn probe(&mut self, law: &Export, slots: &[Slot<'p>]) -> Option<(Vec<Value>, Result<Value, Stop>)> {
+    fn probe(&mut self, law: &Export, slots: &[Slot<'p>], overflow: &mut Option<Tried>) -> Option<Tried> {
         self.runtime.world().totals().is_empty().then_some(())?;
         slots.iter().enumerate().find_map(|(index, slot)| {
             self.generator.probes(*slot).into_iter().find_map(|probe| {
                 let probe = self.generator.edited(*slot, &Value::Unit, &[], probe)?;
                 let mut case = self.case(slots)?;
                 case[index] = probe;
-                self.console.take();
-                let outcome = call(self.runtime, self.options, law, &case);
-                matches!(verdict(&outcome), Verdict::Fails | Verdict::TimesOut).then_some((case, outcome))
+                self.try_case(law, case).failing(overflow)
             })
         })
+    }
+
+    fn try_case(&self, law: &Export, case: Vec<Value>) -> Tried {
+        let outcome = call(self.runtime, self.options, law, &case);
+        Tried { case, outcome, output: self.console.take() }
     }
 
     /// Now and then two arguments are the same, which chance alone would seldom make them.
@@ -130,33 +146,31 @@ impl<'p> Bench<'p> {
         Some(case)
     }
 
-    /// The smallest case that ends in the same way, as source, and what went wrong with it.
-    fn smallest(
-        &mut self,
-        law: &Export,
-        slots: &[Slot<'p>],
-        mut case: Vec<Value>,
-        mut outcome: Result<Value, Stop>,
-    ) -> (String, String) {
+    /// Fails the law with the smallest case that ends as this one did.
+    fn refute(&mut self, law: &Export, slots: &[Slot<'p>], mut smallest: Tried) {
         let (runtime, options, console, first) =
-            (self.runtime, self.options, self.console, verdict(&outcome));
-        let mut output = console.take();
+            (self.runtime, self.options, self.console, smallest.verdict());
         // Each try that does not end would take the whole time limit, and each request would be recorded.
         if first != Verdict::TimesOut && runtime.world().totals().is_empty() {
-            case = shrink(&mut self.generator, slots, case, |_, case| {
-                let (tried, printed) = (call(runtime, options, law, case), console.take());
-                let is_same = verdict(&tried) == first;
+            shrink(&mut self.generator, slots, smallest.case.clone(), |_, case| {
+                let outcome = call(runtime, options, law, case);
+                let tried = Tried { case: case.to_vec(), outcome, output: console.take() };
+                let is_same = tried.verdict() == first;
                 if is_same {
-                    (outcome, output) = (tried, printed);
+                    smallest = tried;
                 }
                 is_same
             });
         }
-        self.check.output = output;
-        let lines = law.parameters.iter().zip(slots).zip(&case).map(|((parameter, slot), value)| {
+        let lines = law.parameters.iter().zip(slots).zip(&smallest.case).map(|((parameter, slot), value)| {
             format!("{}: {} = {}", parameter.name, slot.types.name(slot.ty), slot.source(value))
         });
-        let message = outcome.err().map_or("the law does not hold".into(), |stop| explained(&stop));
-        (lines.collect::<Vec<_>>().join("\n"), message)
+        let mut message =
+            smallest.outcome.err().map_or("the law does not hold".into(), |stop| explained(&stop));
+        if first == Verdict::Overflows && !slots.is_empty() {
+            message = format!("{message}\n{OVERFLOW_REMEDY}");
+        }
+        self.check.output = smallest.output;
+        self.check.refute(lines.collect::<Vec<_>>().join("\n"), message);
     }
 }
