@@ -123,3 +123,16 @@ fn a_page_shows_the_patch_as_a_diff_and_text_as_text() {
     assert!(page.contains("<del>- lines[1].qty: 40</del><ins>+ lines[1].qty: 4</ins>"), "{page}");
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("<img"));
 }
+
+#[test]
+fn only_a_model_can_be_swapped() {
+    let scratch =
+        Scratch::new(&[("main.sema", &format!("{REPAIRS}const LIMIT = 3\nconst SPARE = local()\n"))]);
+    for name in ["LIMIT", "SPARE"] {
+        let ran = scratch.sema(&["run", "--model", &format!("{name}=openai:m")]).exits(2);
+        assert!(
+            ran.stderr.contains(&format!("no model `{name}`")) && ran.stderr.contains("`clerk`"),
+            "{ran:?}"
+        );
+    }
+}

@@ -166,6 +166,39 @@ fn a_monitor_catches_a_drift_across_runs_even_with_the_cache() {
     assert_has(&run(), "statistical");
 }
 
+#[test]
+fn a_struct_s_calibration_decays_unless_every_function_that_gives_it_is_monitored() {
+    let (server, _) = judge(Service::OpenAi);
+    let source = r#"
+struct Book:
+    title: str
+    ensure semantics("it is a title", title, alpha=0.1, judge=m)
+
+simulate def watched() -> Book by scripted(['{"title": "90"}']):
+    sem "Name a book"
+    repair retries=0
+    monitor every=100, alpha=0.01
+
+simulate def other() -> list[Book] by m:
+    sem "Name books"
+    repair retries=0
+
+with trace() as t:
+    watched()?
+print(serialize(t.calls[0].assurance))
+if len(t.calls) > 1:
+    other()?
+"#;
+    let scratch = Scratch::new(&[("main.sema", &(server.model("") + source)), ("rows", &examples("title"))]);
+    calibrate(&scratch, "Book").exits(0);
+    backdate(&scratch);
+    assert_has(&sema(&scratch, &["check"]).exits(0).stderr, "stale-calibration");
+    assert_eq!(sema(&scratch, &["run"]).exits(0).stdout, "\"best_effort\"\n");
+    edit(&scratch, "main.sema", "\"Name books\"", "\"Name books\"\n    monitor every=100, alpha=0.01");
+    assert_has(&sema(&scratch, &["check"]).exits(0).stderr, "`Book` is statistical(0.1)");
+    assert_has(&sema(&scratch, &["run"]).exits(0).stdout, "statistical");
+}
+
 const SHELF: &str = r#"
 struct Book:
     title: str
