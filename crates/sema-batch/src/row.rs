@@ -1,7 +1,7 @@
 //! What becomes of one row, and its line of output.
 
-use sema_driver::{Function, Returned};
-use sema_runtime::{Ended, FailureKind, Stop, journal};
+use sema_driver::{Function, Returned, is_failure};
+use sema_runtime::{Ended, Failures, Stop, journal};
 use sema_schema::{Type, TypeId};
 use sema_value::{Json, Value};
 
@@ -38,7 +38,8 @@ impl Failure {
 
     /// The judge of an argument gave no score.
     pub(crate) fn unjudged(failure: journal::Failure) -> Failure {
-        Failure::new("Error", failure.message.clone()).after(Some((failure.kind, failure.message)))
+        let journal::Failure { kind, message } = failure;
+        Failure { is_transient: kind.is_transient(), ..Failure::new(&format!("{kind:?}"), message) }
     }
 
     fn with(mut self, object: &Json, keys: &[&'static str]) -> Failure {
@@ -49,7 +50,8 @@ impl Failure {
     fn of_error(function: Function, ty: TypeId, error: &Value) -> Failure {
         let failure = Failure::new("Error", function.report(ty, error));
         let Ok(json) = sema_wire::to_json(function.types(), ty, error) else { return failure };
-        match (function.types().base(ty), json.get("_report").and(json.get("kind")).and_then(Json::as_str)) {
+        let kind = json.get("kind").and_then(Json::as_str).filter(|_| is_failure(function.types(), ty));
+        match (function.types().base(ty), kind) {
             (_, Some(kind)) => {
                 Failure { kind: kind.into(), ..failure }.with(&json, &["stage", "defects", "candidate"])
             }
@@ -60,11 +62,10 @@ impl Failure {
 
     /// An error or a fault that quotes a failed model call is of that call's kind. One that only follows an outage
     /// keeps its own kind, but is worth another try too.
-    fn after(mut self, last_failure: Option<(FailureKind, String)>) -> Failure {
-        let Some((kind, report)) = last_failure else { return self };
-        self.is_transient |= matches!(kind, FailureKind::Unavailable | FailureKind::TimedOut);
-        if report.lines().next().is_some_and(|headline| self.message.contains(headline)) {
-            self.kind = format!("{kind:?}");
+    fn after(mut self, failures: &Failures) -> Failure {
+        self.is_transient |= failures.any_is_transient();
+        if let Some(call) = failures.quoted_in(&self.message) {
+            self.kind = format!("{:?}", call.kind);
         }
         self
     }
@@ -93,7 +94,7 @@ pub(crate) fn outcome(function: Function, ended: Ended) -> Result<Outcome, Stop>
         }
         Err(stop) => return Err(stop),
     };
-    Ok(outcome.map_err(|failure| failure.after(ended.last_failure)))
+    Ok(outcome.map_err(|failure| failure.after(&ended.failures)))
 }
 
 pub(crate) fn line(number: u64, outcome: &Outcome) -> String {

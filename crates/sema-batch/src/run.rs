@@ -92,7 +92,7 @@ impl Batch<'_> {
                 return Ok(Err(Failure::unfit(row.line, self.function, &failure)));
             }
             Err(Refusal::Unjudged(failure)) => return Ok(Err(Failure::unjudged(failure))),
-            Err(Refusal::Stopped(stop)) => Ended { result: Err(stop), last_failure: None },
+            Err(Refusal::Stopped(stop)) => Ended { result: Err(stop), failures: Default::default() },
         };
         Ok(row::outcome(self.function, ended)?)
     }

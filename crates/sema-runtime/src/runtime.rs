@@ -9,14 +9,13 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use sema_bytecode::FunctionId;
-use sema_ladder::FailureKind;
 use sema_value::Value;
 use sema_vm::Vm;
 
 use crate::executor::{run_until_stalled, until};
 use crate::models::{Defaults, Grading, Routes, Shapes};
 use crate::task::{Embeddings, HostCall, Task};
-use crate::{Console, Level, Preview, Stop, World};
+use crate::{Console, Failures, Level, Preview, Stop, World};
 
 /// Runs any number of calls at once on one thread. A clone is the same runtime.
 #[derive(Clone)]
@@ -48,8 +47,7 @@ pub struct CallOptions {
 /// How a call ended.
 pub struct Ended {
     pub result: Result<Value, Stop>,
-    /// The last of its model calls that failed, with that one's report. `?` and `unwrap` keep only the report.
-    pub last_failure: Option<(FailureKind, String)>,
+    pub failures: Failures,
 }
 
 impl Runtime {
@@ -104,7 +102,7 @@ impl Runtime {
         HostCall::new(self.world(), self.number.unwrap_or_else(|| self.world().next_call()), console)
     }
 
-    /// As [`Runtime::call`], with the last of its model calls that failed.
+    /// As [`Runtime::call`], with those of its model calls that failed.
     pub async fn call_in_detail(
         &self,
         function: FunctionId,
@@ -117,7 +115,7 @@ impl Runtime {
         let result = until(deadline, work)
             .await
             .unwrap_or(Err(Stop::TimedOut(options.time_limit.unwrap_or_default())));
-        Ended { result, last_failure: host.last_failure.take() }
+        Ended { result, failures: host.failures.take() }
     }
 
     /// Calls a function as far as its first request to a model, and gives that request unsent.

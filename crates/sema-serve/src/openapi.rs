@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use sema_driver::Function;
+use sema_runtime::FailureKind;
 use sema_schema::SchemaWriter;
 use serde_json::{Map, Value, json};
 
 use crate::Api;
-use crate::reply::FAILURES;
+use crate::reply::telling;
 
 const SCHEMAS: &str = "#/components/schemas/";
 /// With a dot, which the name of none of a program's types has.
@@ -53,8 +54,10 @@ fn operation(function: Function, writer: &mut SchemaWriter) -> Value {
     let content = |schema: Value| json!({"application/json": {"schema": schema}});
     let (value, error) = function.result_types();
     let mut reasons: BTreeMap<u16, Vec<&str>> = BTreeMap::new();
-    let failures =
-        FAILURES.iter().filter(|_| error.is_some()).map(|(_, status, words)| (status.as_u16(), *words));
+    let failures = error
+        .iter()
+        .flat_map(|_| FailureKind::ALL.map(telling))
+        .map(|(status, words)| (status.as_u16(), words));
     REFUSALS
         .into_iter()
         .chain(failures)

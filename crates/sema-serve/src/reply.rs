@@ -3,24 +3,39 @@
 use axum::http::header::{ALLOW, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use sema_driver::Function;
+use sema_driver::{Function, is_failure};
+use sema_runtime::{FailedCall, FailureKind, Failures};
 use sema_schema::{Type, TypeId};
 use sema_value::{Json, Value, deeper};
 use sema_wire::Failure;
 
-/// Each `FailureKind`, with its status and its words.
-pub(crate) const FAILURES: [(&str, StatusCode, &str); 10] = [
-    ("Malformed", StatusCode::BAD_GATEWAY, "the model's answers kept their defects"),
-    ("Oscillation", StatusCode::BAD_GATEWAY, "the model repeated an answer that was turned down"),
-    ("Unfixable", StatusCode::UNPROCESSABLE_ENTITY, "the model found that the input allows no valid answer"),
-    ("Refused", StatusCode::UNPROCESSABLE_ENTITY, "the model declined to answer"),
-    ("CutOff", StatusCode::BAD_GATEWAY, "the model's answer was cut off"),
-    ("TimedOut", StatusCode::GATEWAY_TIMEOUT, "the call passed its time limit"),
-    ("OverBudget", StatusCode::TOO_MANY_REQUESTS, "a budget was spent"),
-    ("TooLong", StatusCode::PAYLOAD_TOO_LARGE, "the input is too long for the model"),
-    ("Unavailable", StatusCode::SERVICE_UNAVAILABLE, "the model is unavailable"),
-    ("Denied", StatusCode::FORBIDDEN, "a policy does not allow the model"),
-];
+/// The status and the words for a model call that failed.
+pub(crate) fn telling(kind: FailureKind) -> (StatusCode, &'static str) {
+    use FailureKind::*;
+    match kind {
+        Malformed => (StatusCode::BAD_GATEWAY, "the model's answers kept their defects"),
+        Oscillation => (StatusCode::BAD_GATEWAY, "the model repeated an answer that was turned down"),
+        Unfixable => {
+            (StatusCode::UNPROCESSABLE_ENTITY, "the model found that the input allows no valid answer")
+        }
+        Refused => (StatusCode::UNPROCESSABLE_ENTITY, "the model declined to answer"),
+        CutOff => (StatusCode::BAD_GATEWAY, "the model's answer was cut off"),
+        TimedOut => (StatusCode::GATEWAY_TIMEOUT, "the call passed its time limit"),
+        OverBudget => (StatusCode::TOO_MANY_REQUESTS, "a budget was spent"),
+        TooLong => (StatusCode::PAYLOAD_TOO_LARGE, "the input is too long for the model"),
+        Unavailable => (StatusCode::SERVICE_UNAVAILABLE, "the model is unavailable"),
+        Denied => (StatusCode::FORBIDDEN, "a policy does not allow the model"),
+    }
+}
+
+fn telling_of(call: FailedCall) -> (StatusCode, &'static str) {
+    match call.kind {
+        FailureKind::Malformed if !call.was_answered => {
+            (StatusCode::UNPROCESSABLE_ENTITY, "the input has defects")
+        }
+        kind => telling(kind),
+    }
+}
 
 pub(crate) struct Reply {
     pub status: StatusCode,
@@ -32,16 +47,14 @@ impl Reply {
         Reply { status: StatusCode::OK, body }
     }
 
-    /// For the value that a function gave, which may hold failures at any depth.
-    pub fn of_value(body: String) -> Reply {
-        let may_hold_one = body.contains(r#""_report":"#) || body.contains(" failed (");
-        let Some(mut json) = may_hold_one.then(|| sema_wire::read_json(&body)) else {
+    /// For the value that a function gave, which may hold the call's failures at any depth.
+    pub fn of_value(body: String, failures: &Failures) -> Reply {
+        if failures.is_empty() {
             return Reply::ok(body);
-        };
-        let Ok(json) = &mut json else { return Reply::fault() };
-        let mut body = String::new();
-        discreet(json).write(&mut body);
-        Reply::ok(body)
+        }
+        let Ok(mut json) = sema_wire::read_json(&body) else { return Reply::fault() };
+        make_discreet(&mut json, failures);
+        Reply::ok(json.to_string())
     }
 
     pub fn error(status: StatusCode, kind: &str, message: &str) -> Reply {
@@ -56,9 +69,7 @@ impl Reply {
     ) -> Reply {
         let members =
             [("kind", Json::string(kind)), ("message", Json::string(message))].into_iter().chain(details);
-        let mut body = String::new();
-        Json::object([("error", Json::object(members))]).write(&mut body);
-        Reply { status, body }
+        Reply { status, body: Json::object([("error", Json::object(members))]).to_string() }
     }
 
     pub fn fault() -> Reply {
@@ -84,68 +95,61 @@ impl Reply {
     }
 
     /// For the `Err` that a function gave.
-    pub fn of_error(function: Function, ty: TypeId, error: &Value) -> Reply {
-        let name = match function.types().base(ty) {
-            Type::Struct(record) => record.name.as_str(),
-            _ => "",
-        };
-        let mut json = sema_wire::to_json(function.types(), ty, error).unwrap_or_default();
-        let report = function.report(ty, error);
-        match name {
-            _ if json.get("_report").is_some() => Reply::of_failure(&json),
-            "Error" if let Some((kind, status, words)) = reported(&report) => {
-                Reply::error(status, kind, words)
-            }
-            "Error" => Reply::error(StatusCode::UNPROCESSABLE_ENTITY, "Error", &report),
-            _ => Reply::detailed(
-                StatusCode::UNPROCESSABLE_ENTITY,
-                "Error",
-                "the function gave an error",
-                [("value", discreet(&mut json).clone())],
-            ),
+    pub fn of_error(function: Function, ty: TypeId, error: &Value, failures: &Failures) -> Reply {
+        let (types, report) = (function.types(), function.report(ty, error));
+        let mut json = sema_wire::to_json(types, ty, error).unwrap_or_default();
+        if is_failure(types, ty) {
+            return Reply::of_failure(&json);
+        }
+        if !matches!(types.base(ty), Type::Struct(record) if record.name == "Error") {
+            make_discreet(&mut json, failures);
+            let (status, message) = (StatusCode::UNPROCESSABLE_ENTITY, "the function gave an error");
+            return Reply::detailed(status, "Error", message, [("value", json)]);
+        }
+        match failures.quoted_in(&report) {
+            Some(call) => Reply::of_call(call, Vec::new()),
+            None => Reply::error(StatusCode::UNPROCESSABLE_ENTITY, "Error", &report),
         }
     }
 
     /// For the wire form of a `DecodeError` or a `SimulationFailed`.
-    pub fn of_failure(failure: &Json) -> Reply {
-        let kind = failure.get("kind").and_then(Json::as_str);
-        let Some(&(kind, status, message)) = FAILURES.iter().find(|(name, ..)| Some(*name) == kind) else {
+    fn of_failure(failure: &Json) -> Reply {
+        let name = failure.get("kind").and_then(Json::as_str);
+        let Some(kind) = FailureKind::ALL.into_iter().find(|kind| Some(&*format!("{kind:?}")) == name) else {
             return Reply::fault();
         };
         let has_any = |name| failure.get(name).is_some_and(|list| list.at(0).is_some());
         let details = if has_any("defects") { members(failure, &["stage", "defects"]) } else { Vec::new() };
-        match kind {
-            // No model answered, so the defects are those of the caller's text.
-            "Malformed" if !has_any("transcript") => {
-                Reply::detailed(StatusCode::UNPROCESSABLE_ENTITY, kind, "the input has defects", details)
-            }
-            _ => Reply::detailed(status, kind, message, details),
-        }
+        Reply::of_call(FailedCall { kind, was_answered: has_any("transcript") }, details)
+    }
+
+    pub fn of_call(call: FailedCall, details: Vec<(&'static str, Json)>) -> Reply {
+        let (status, words) = telling_of(call);
+        Reply::detailed(status, &format!("{:?}", call.kind), words, details)
     }
 }
 
-/// The failure of a model call that a text reports. `?` leaves nothing else of one in an `Error`.
-fn reported(text: &str) -> Option<(&'static str, StatusCode, &'static str)> {
-    FAILURES.into_iter().find(|(kind, ..)| text.contains(&format!(" failed ({kind}): ")))
-}
-
 /// Takes the transcript and the report out of every failure in a value, in a way that its schema still allows.
-fn discreet(json: &mut Json) -> &Json {
+fn make_discreet(json: &mut Json, failures: &Failures) {
     let is_failure = json.get("_report").is_some();
     match json {
-        Json::Array(items) => items.make_mut().iter_mut().for_each(|item| deeper(|| _ = discreet(item))),
+        Json::Array(items) => {
+            items.make_mut().iter_mut().for_each(|item| deeper(|| make_discreet(item, failures)))
+        }
         Json::Object(object) => {
             for (key, value) in object.make_mut() {
-                match (key.as_str(), value.as_str().and_then(reported)) {
-                    ("transcript", _) if is_failure => *value = Json::array([]),
-                    ("_report" | "message", Some((.., words))) => *value = Json::string(words),
-                    _ => deeper(|| _ = discreet(value)),
+                let quoted = || failures.quoted_in(value.as_str()?);
+                match key.as_str() {
+                    "transcript" if is_failure => *value = Json::array([]),
+                    "_report" | "message" if let Some(call) = quoted() => {
+                        *value = Json::string(telling_of(call).1)
+                    }
+                    _ => deeper(|| make_discreet(value, failures)),
                 }
             }
         }
         _ => {}
     }
-    json
 }
 
 fn members(object: &Json, names: &[&'static str]) -> Vec<(&'static str, Json)> {

@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use sema_driver::{App, Function, Returned};
-use sema_runtime::{CallOptions, Refusal, Runtime, Stop, World, printable};
-use sema_value::Json;
+use sema_runtime::{CallOptions, Ended, FailedCall, Refusal, Runtime, Stop, World, printable};
 use sema_wire::{Defect, DefectKind, Format, Path, Stage};
 use tokio::sync::{mpsc, oneshot};
 
@@ -81,16 +80,18 @@ async fn call(runtime: &Runtime, function: Function<'_>, body: &[u8]) -> Reply {
         Err(Refusal::Unfit(failure)) => return Reply::bad_body(&failure),
         Err(Refusal::Unjudged(failure)) => {
             log(name, &failure.message);
-            return Reply::of_failure(&Json::object([("kind", Json::string(format!("{:?}", failure.kind)))]));
+            return Reply::of_call(FailedCall { kind: failure.kind, was_answered: false }, Vec::new());
         }
         Err(Refusal::Stopped(stop)) => return fault(&stop),
     };
-    match runtime.call(function.export.function, arguments, CallOptions::default()).await {
+    let Ended { result, failures } =
+        runtime.call_in_detail(function.export.function, arguments, CallOptions::default()).await;
+    match result {
         Ok(value) => match function.returned(&value) {
             Returned::Ok(ty, value) => sema_wire::serialize(function.types(), ty, value, Format::Json)
-                .map_or_else(|problem| fault(&problem), Reply::of_value),
+                .map_or_else(|problem| fault(&problem), |body| Reply::of_value(body, &failures)),
             Returned::Err(ty, error) => {
-                let reply = Reply::of_error(function, ty, error);
+                let reply = Reply::of_error(function, ty, error, &failures);
                 if reply.status.is_server_error() {
                     log(name, function.report(ty, error).lines().next().unwrap_or_default());
                 }

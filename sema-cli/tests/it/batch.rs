@@ -216,3 +216,30 @@ def post(notice: Notice) -> str:
     assert!(scratch.read("out.jsonl").contains("\"transient\":true"));
     assert!(scratch.sema(&["journal", "--row", "2"]).exits(0).stdout.contains("> 0.9"));
 }
+
+#[test]
+fn an_outage_is_tried_again_whichever_of_a_row_s_calls_met_it() {
+    let source = r#"
+simulate def ask() -> int:
+    sem "Count"
+
+def work(n: int) -> Result[int]:
+    if n == 2:
+        embed("a", by=scripted([FailureKind.Unavailable]))?
+    outcomes = [ask(by=scripted([FailureKind.Unavailable])), ask(by=scripted([FailureKind.Refused]))]
+    return Ok(outcomes[0]?)
+"#;
+    let scratch = Scratch::new(&[("main.sema", source), ("in", "n\n1\n2\n")]);
+    scratch.sema(&arguments("work", &[])).exits(1);
+    assert_eq!(endings(&scratch), ["Unavailable", "Unavailable"]);
+    assert_eq!(scratch.read("out.jsonl").matches("\"transient\":true").count(), 2);
+}
+
+#[test]
+fn the_input_is_not_overwritten_under_another_name() {
+    let scratch = numbers(3);
+    let rows = scratch.read("in");
+    std::fs::hard_link(scratch.path().join("in"), scratch.path().join("out.jsonl")).unwrap();
+    let ran = scratch.sema(&arguments("slow", &["--restart"])).exits(2);
+    assert!(ran.stderr.contains("cannot be the input file") && scratch.read("in") == rows, "{ran:?}");
+}

@@ -220,3 +220,34 @@ fn a_call_under_way_finishes_after_the_request_to_stop() {
     served.log.read_to_string(&mut log).unwrap();
     assert!(served.child.wait().unwrap().success() && log.contains("1 model call"), "{log}");
 }
+
+#[test]
+fn an_error_has_the_kind_of_the_call_behind_it_whatever_its_words() {
+    let source = r#"
+model critic = scripted([0.1])
+
+struct Note:
+    text: str
+    ensure semantics("it is polite", text, judge=critic)
+
+simulate def ask(n: int) -> int:
+    sem "Count"
+
+def first() -> Result[int]:
+    outcomes = [ask(1, by=scripted([FailureKind.Unavailable])), ask(2, by=scripted([FailureKind.Refused]))]
+    return Ok(outcomes[0].map_err(lambda e: Error(f"counting: {e.report()}"))?)
+
+def refuse(text: str) -> Result[int]: return Err(Error(text))
+
+def note() -> Result[Note]: return Ok(parse[Note]('{"text": "Now"}')?)
+
+def vector() -> Result[None]:
+    embed("a", by=scripted([FailureKind.TimedOut]))?
+    return Ok(None)
+"#;
+    let served = Served::start(source, &[], "");
+    assert_eq!(served.refusal("first", ""), "503 Unavailable");
+    assert_eq!(served.refusal("refuse", r#"{"text": "ask failed (Denied): no"}"#), "422 Error");
+    assert_eq!(served.refusal("note", ""), "422 Malformed");
+    assert_eq!(served.refusal("vector", ""), "504 TimedOut");
+}

@@ -88,7 +88,8 @@ impl Task<'_> {
             let lines = match self.ask(&mut asker, &wording, &mut Usage::default()).await? {
                 Ok((lines, _)) => lines,
                 Err(failure) => {
-                    return Ok(Err(format!("cannot embed ({:?}): {}", failure.kind, failure.message)));
+                    let report = format!("cannot embed ({:?}): {}", failure.kind, failure.message);
+                    return Ok(Err(self.unanswered(failure.kind, report)));
                 }
             };
             let vectors: Option<Vec<Value>> = lines.lines().map(embedding_value).collect();

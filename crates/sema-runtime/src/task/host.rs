@@ -5,13 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use sema_ladder::FailureKind;
 use tokio::sync::Notify;
 
 use crate::cache::Key;
 use crate::executor::yield_now;
 use crate::models::Routes;
-use crate::{Console, Preview, World};
+use crate::{Console, Failures, Preview, World};
 
 /// The VM's own time slice starts anew at each request, so a loop of requests gives way after this long.
 const TIME_SLICE: Duration = Duration::from_millis(10);
@@ -23,7 +22,7 @@ pub(crate) struct HostCall {
     pub routes: Routes,
     /// Present if the call ends at its first request, which is left here.
     pub preview: Option<OnceCell<Preview>>,
-    pub last_failure: Cell<Option<(FailureKind, String)>>,
+    pub failures: RefCell<Failures>,
     repeats: RefCell<HashMap<blake3::Hash, u32>>,
     running_since: Cell<Instant>,
     /// Whether one of the tasks is giving way to other calls.
@@ -35,7 +34,7 @@ impl HostCall {
     pub fn new(world: &World, number: u64, console: Option<Arc<dyn Console>>) -> HostCall {
         HostCall {
             number,
-            last_failure: Cell::new(None),
+            failures: RefCell::default(),
             console: console.unwrap_or_else(|| world.settings.console.clone()),
             routes: Routes::default(),
             preview: None,

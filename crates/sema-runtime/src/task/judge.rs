@@ -107,7 +107,7 @@ impl<'a> Task<'a> {
         let route = self.route_for(Role::Judge, judge)?;
         let mut asker = Asker::new("semantics", self.blocks.budgets(), route, Purpose::Answer);
         let score = self.score(&mut asker, claim, &text, &mut Usage::default()).await?;
-        score.map(sim_value).map_err(|failure| Stop::fault(failure.message))
+        score.map(sim_value).map_err(|failure| Stop::fault(self.unanswered(failure.kind, failure.message)))
     }
 
     pub(crate) fn judge_of(&self, claim: Claim) -> Result<Rc<Route>, Stop> {

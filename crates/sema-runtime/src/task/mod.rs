@@ -29,7 +29,7 @@ pub(crate) use self::host::HostCall;
 use self::parallel::Place;
 use crate::journal::{Entry, Wire, raw};
 use crate::runtime::Shared;
-use crate::{Stop, World};
+use crate::{FailedCall, FailureKind, Stop, World};
 
 /// The natives that may ask a model, apart from a `parse` with judged clauses.
 pub(crate) const MODEL_NATIVES: [&str; 5] = ["_simulate", "decode", "_semantics", "_similar", "_embed"];
@@ -136,6 +136,12 @@ impl<'a> Task<'a> {
 
     fn record<E: Into<Entry>>(&self, entry: impl FnOnce() -> E) -> Result<(), Stop> {
         Ok(self.world().journal.record(&self.id, entry)?)
+    }
+
+    /// Notes a failure that a program meets only as this text, and gives the text back.
+    fn unanswered(&self, kind: FailureKind, report: String) -> String {
+        self.host.failures.borrow_mut().note(&report, FailedCall { kind, was_answered: false });
+        report
     }
 
     /// For the journal, where a value with no wire form is `null`.

@@ -10,7 +10,7 @@ use super::blocks::Traced;
 use super::values::Finished;
 use crate::budget::{Budgets, spelled};
 use crate::journal::{self, Failure, raw};
-use crate::{Stop, Usage};
+use crate::{FailedCall, Stop, Usage};
 
 /// What a call is known by in journals, traces and events.
 struct Call<'c> {
@@ -168,7 +168,8 @@ impl<'a> Task<'a> {
             let event = Value::record([Value::str(call.site), Value::json((call.args)()), error.clone()]);
             self.emit_prelude("RepairExhausted", &["site", "args", "error"], &event, call.depth).await?;
         }
-        self.host.last_failure.set(Some((failed.kind, report.clone())));
+        let was_answered = !finished.outcome.rounds.is_empty();
+        self.host.failures.borrow_mut().note(&report, FailedCall { kind: failed.kind, was_answered });
         self.fail(error, &report, || finished.outcome.transcript())
     }
 
