@@ -59,3 +59,13 @@ fn an_answer_is_found_after_any_amount_of_prose() {
     let text = "See [1], {name} and [the chart (below]. ".repeat(10_000) + r#"{"name": "A", "age": 3}"#;
     assert!(Program::new().parse("Person", &text, Options::default()).is_ok());
 }
+
+#[test]
+fn a_long_answer_is_read_in_any_kind_of_quotes() {
+    for person in ["{'name': 'A', 'age': 3}", "{“name”: “A”, “age”: 3}", "{`name`: `A`, `age`: 3}"]
+    {
+        let text = format!("[{}]", [person; 5000].join(", "));
+        let people = Program::new().parse("People", &text, Options::default()).expect(person).value;
+        assert_eq!(people.as_list().unwrap().len(), 5000);
+    }
+}
