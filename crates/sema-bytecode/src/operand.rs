@@ -156,7 +156,8 @@ pub enum Operation {
     SymmetricDifference,
     /// A set's members, a dict's keys or a string's characters, as a list.
     ToList,
-    ToDecimal,
+    /// A number of this type as a `Decimal`.
+    ToDecimal(Number),
     /// A `Decimal` as a number; an integer drops the fraction.
     FromDecimal(Number),
 }

@@ -29,9 +29,7 @@ impl<'db> Builder<'_, 'db> {
             }
             _ if extends(&ty, op) => return self.concatenate(dst, left, right),
             (_, Ty::Str | Ty::List(_), _) => Operation::Repeat,
-            (_, Ty::Set(_), BinaryOp::BitAnd) => Operation::Intersection,
-            (_, Ty::Set(_), BinaryOp::BitXor) => Operation::SymmetricDifference,
-            (_, Ty::Set(_), _) => Operation::Difference,
+            (_, Ty::Set(_), _) => set_operation(op),
             _ => Operation::Arithmetic(arithmetic(op)),
         };
         self.operate(dst, operation, [left, right]);
@@ -154,7 +152,7 @@ impl<'db> Builder<'_, 'db> {
         let (from, to) = (number(&source), number(target));
         let kind = match self.bank(target) {
             _ if source == *target => return self.evaluate(operand, dst),
-            Bank::Value => return self.operate(dst, Operation::ToDecimal, [operand]),
+            Bank::Value => return self.operate(dst, Operation::ToDecimal(from), [operand]),
             _ if source == Ty::Decimal => return self.operate(dst, Operation::FromDecimal(to), [operand]),
             Bank::Scalar(kind) => kind,
         };
@@ -172,6 +170,14 @@ impl<'db> Builder<'_, 'db> {
 /// Whether the operator adds its right side to the end of its left one.
 pub(crate) fn extends(ty: &Ty, op: BinaryOp) -> bool {
     matches!((ty, op), (Ty::Str | Ty::List(_), BinaryOp::Add) | (Ty::Set(_), BinaryOp::BitOr))
+}
+
+pub(crate) fn set_operation(op: BinaryOp) -> Operation {
+    match op {
+        BinaryOp::BitAnd => Operation::Intersection,
+        BinaryOp::BitXor => Operation::SymmetricDifference,
+        _ => Operation::Difference,
+    }
 }
 
 fn holds(wide: IntType, narrow: IntType) -> bool {

@@ -3,9 +3,9 @@
 use sema_analysis::Ty;
 use sema_analysis::tree::{BinaryOp, Conversion, Expr, ExprKind, LocalId};
 use sema_base::with_stack;
-use sema_bytecode::{Bank, Hop, Op, Place, V};
+use sema_bytecode::{Bank, Hop, Literal, Op, Place, V};
 
-use crate::arithmetic::extends;
+use crate::arithmetic::{extends, set_operation};
 use crate::builder::{Builder, Reg};
 
 /// The way from a variable to a part of it, with every index evaluated.
@@ -44,11 +44,31 @@ impl<'db> Builder<'_, 'db> {
         if let (ExprKind::Local(_), Some(dst)) = (&place.kind, self.variable(place)) {
             return self.evaluate(value, dst);
         }
-        let src = self.operand_before(value, [place]);
+        let src = self.hand_over(place, value).unwrap_or_else(|| self.operand_before(value, [place]));
         let Some(path) = self.path(place) else { return };
         let src = if src == path.root { self.duplicate(src) } else { src };
         self.store(path.root, &path.steps, src);
         self.check_path(&path);
+    }
+
+    /// Compiles the call of `a.b = f(a.b)` so that the place lets go of its value first, which `f` can then change
+    /// with no copy.
+    fn hand_over(&mut self, place: &'db Expr, value: &'db Expr) -> Option<Reg> {
+        let ExprKind::Call { function, type_args, args } = &value.kind else { return None };
+        if self.bank(&value.ty) != Bank::Value || !args.iter().any(|arg| same(place, arg)) {
+            return None;
+        }
+        let dst = self.temporary(Bank::Value);
+        self.at(value.loc, |this| this.call(dst, value, *function, type_args, args, Some(place)));
+        Some(dst)
+    }
+
+    /// Empties a place that is about to be assigned.
+    pub(crate) fn vacate(&mut self, place: &'db Expr) {
+        let Some(path) = self.path(place) else { return };
+        let nothing = self.new_value();
+        self.load(nothing, Literal::Nothing);
+        self.store(path.root, &path.steps, Reg::V(nothing));
     }
 
     fn assign_parts(&mut self, fields: &[Reg], value: &'db Expr) {
@@ -68,10 +88,14 @@ impl<'db> Builder<'_, 'db> {
             return self.append(place, *op, value);
         }
         let is_part = matches!(place.kind, ExprKind::Field(..) | ExprKind::Index(..));
-        let Bank::Scalar(kind) = self.bank(&ty) else { return false };
         if !is_part || !same(place, left) || self.disturbs(right, place) {
             return false;
         }
+        if let Ty::Set(_) = ty {
+            self.combine_sets(place, *op, right);
+            return true;
+        }
+        let Bank::Scalar(kind) = self.bank(&ty) else { return false };
         let Some(path) = self.path(place) else { return true };
         let (b, part) = (self.right_scalar(right), self.new_scalar());
         self.open_parent(path.root, &path.steps, |this, parent, hop| {
@@ -81,6 +105,18 @@ impl<'db> Builder<'_, 'db> {
         });
         self.check_path(&path);
         true
+    }
+
+    fn combine_sets(&mut self, place: &'db Expr, op: BinaryOp, other: &'db Expr) {
+        let Some(path) = self.path(place) else { return };
+        let args = self.new_args(2);
+        self.evaluate(other, Reg::V(V(args.start.0.saturating_add(1))));
+        self.open_parent(path.root, &path.steps, |this, parent, hop| {
+            this.take(args.start, parent, hop);
+            this.emit(Op::Operate { dst: args.start, operation: set_operation(op), args });
+            this.write(parent, hop, Reg::V(args.start));
+        });
+        self.check_path(&path);
     }
 
     fn append(&mut self, place: &'db Expr, op: BinaryOp, value: &'db Expr) -> bool {
@@ -264,7 +300,7 @@ fn same(a: &Expr, b: &Expr) -> bool {
     with_stack(|| match (&a.unforgotten().kind, &b.unforgotten().kind) {
         (Local(a), Local(b)) => a == b,
         (Const(a), Const(b)) => a == b,
-        (Literal(a), Literal(b)) => a == b,
+        (ExprKind::Literal(a), ExprKind::Literal(b)) => a == b,
         (Field(a, x), Field(b, y)) => x == y && same(a, b),
         (Index(a, x), Index(b, y)) => same(x, y) && same(a, b),
         (Binary(first, a, x), Binary(second, b, y)) => first == second && same(x, y) && same(a, b),

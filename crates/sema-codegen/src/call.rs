@@ -24,6 +24,7 @@ struct Frame {
 }
 
 impl<'db> Builder<'_, 'db> {
+    /// `replaced` is a place that the result will be assigned to, and that is among the arguments.
     pub(crate) fn call(
         &mut self,
         dst: Reg,
@@ -31,6 +32,7 @@ impl<'db> Builder<'_, 'db> {
         item: ItemId,
         type_args: &[Ty],
         args: &'db [Expr],
+        replaced: Option<&'db Expr>,
     ) {
         if self.intrinsic(dst, call) {
             return;
@@ -44,19 +46,29 @@ impl<'db> Builder<'_, 'db> {
         };
         match args.split_first() {
             Some((receiver, others)) if mutates => self.call_mutating(dst, callee, &result, receiver, others),
-            _ => self.call_with(dst, callee, &result, args),
+            _ => self.call_with(dst, callee, &result, args, replaced),
         }
     }
 
     pub(crate) fn apply(&mut self, dst: Reg, result: &Ty, callee: &'db Expr, args: &'db [Expr]) {
         let closure = self.operand_before(callee, args);
         let closure = self.boxed(closure);
-        self.call_with(dst, Callee::Closure(closure), result, args);
+        self.call_with(dst, Callee::Closure(closure), result, args, None);
     }
 
-    fn call_with(&mut self, dst: Reg, callee: Callee, result: &Ty, args: &'db [Expr]) {
+    fn call_with(
+        &mut self,
+        dst: Reg,
+        callee: Callee,
+        result: &Ty,
+        args: &'db [Expr],
+        replaced: Option<&'db Expr>,
+    ) {
         let frame = self.frame(callee, args.iter().map(|arg| self.bank(&arg.ty)).collect());
         args.iter().zip(&frame.parameters).for_each(|(arg, parameter)| self.evaluate(arg, *parameter));
+        if let Some(place) = replaced {
+            self.scoped(|this| this.vacate(place));
+        }
         self.invoke(dst, callee, result, &frame);
     }
 

@@ -67,7 +67,9 @@ impl<'db> Builder<'_, 'db> {
                 self.refine(value, &self.concrete(&expr.ty));
                 self.copy(dst, value);
             }
-            ExprKind::Call { function, type_args, args } => self.call(dst, expr, *function, type_args, args),
+            ExprKind::Call { function, type_args, args } => {
+                self.call(dst, expr, *function, type_args, args, None)
+            }
             ExprKind::Apply { callee, args } => self.apply(dst, ty, callee, args),
             ExprKind::Lambda(lambda) => self.via_value(dst, |this, dst| this.lambda(dst, lambda, ty)),
             ExprKind::Block(block, value) => {

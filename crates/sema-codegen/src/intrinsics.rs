@@ -45,7 +45,9 @@ impl<'db> Builder<'_, 'db> {
         let ty = self.base(call);
         let is_int = ty == Ty::Int(IntType::I64);
         match native {
-            ("len", [container]) if self.base(container) != Ty::Json => self.length(dst, container),
+            ("len", [container]) if self.base(container) != Ty::Json => {
+                self.length(dst, self.keyed(container))
+            }
             ("list.append" | "set.add", [container, item @ ..]) => {
                 let item = self.arguments_beside(container, item)[0];
                 let Some(path) = self.path(container) else { return true };
@@ -83,6 +85,15 @@ impl<'db> Builder<'_, 'db> {
             _ => return false,
         }
         true
+    }
+
+    /// The dict itself in place of its `keys()`, for `len` and `in`, which need no list of them.
+    pub(crate) fn keyed(&self, container: &'db Expr) -> &'db Expr {
+        if let Some(("dict.keys", [dict])) = self.as_native(container.unforgotten()) {
+            dict
+        } else {
+            container
+        }
     }
 
     fn lookup(&mut self, dst: V, dict: &'db Expr, key: &'db Expr) {

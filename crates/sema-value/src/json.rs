@@ -141,17 +141,19 @@ impl Deref for JsonObject {
     }
 }
 
-/// The order of members does not count.
+/// The order of members does not count, unless a key is repeated.
 impl PartialEq for JsonObject {
     fn eq(&self, other: &JsonObject) -> bool {
-        let has = |(at, member): (usize, &(Str, Json))| {
-            if other[at].0 == member.0 {
-                other[at].1 == member.1
-            } else {
-                other.get(&member.0) == Some(&member.1)
-            }
+        if self.len() != other.len() {
+            return false;
+        }
+        if self.iter().zip(other.iter()).all(|(ours, theirs)| ours.0 == theirs.0) {
+            return deeper(|| **self == **other);
+        }
+        let is_matched = |(at, (key, value)): (usize, &(Str, Json))| {
+            self.position(key) == Some(at) && other.get(key) == Some(value)
         };
-        self.len() == other.len() && deeper(|| self.iter().enumerate().all(has))
+        deeper(|| self.iter().enumerate().all(is_matched))
     }
 }
 
@@ -168,5 +170,19 @@ impl Drop for JsonObject {
         if let Some(inner) = Arc::get_mut(&mut self.0) {
             deeper(|| inner.members.clear());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeated_key_does_not_stand_in_for_another() {
+        let object = |keys: [&str; 2]| Json::object(keys.map(|key| (key, Json::Null)));
+        assert_eq!(object(["a", "b"]), object(["b", "a"]));
+        assert_eq!(object(["a", "a"]), object(["a", "a"]));
+        assert_ne!(object(["a", "a"]), object(["a", "b"]));
+        assert_ne!(object(["a", "b"]), object(["a", "a"]));
     }
 }

@@ -1,4 +1,4 @@
-//! Dicts and sets, in insertion order. Like the other containers, each reads like the standard one that it wraps.
+//! Dicts and sets, in insertion order. Each reads like the standard one that it wraps.
 //!
 //! Taking an entry out of the middle would move all that follow, so it leaves a hole: an entry whose key no
 //! program can make. The methods here work round the holes in constant time. Anything else goes through `Deref`
@@ -69,11 +69,6 @@ macro_rules! table {
                     sparse.slots.retain($keep);
                 }
                 &mut sparse.slots
-            }
-
-            /// The contents, moved out if no other value holds them.
-            pub fn into_inner(mut self) -> $inner {
-                std::mem::take(self.make_mut())
             }
 
             #[inline]
@@ -236,6 +231,50 @@ impl Set {
             .inspect(|member| *holes -= usize::from(is_hole(member)))
             .find(|member| !is_hole(member))
     }
+
+    /// The members that `other` has too, in this set's order.
+    pub fn and(self, other: &Set) -> Set {
+        if !self.dwarfs(other) {
+            return self.members().filter(|member| other.contains(member)).cloned().collect();
+        }
+        let mut shared: Vec<usize> = other.members().filter_map(|it| self.0.slots.get_index_of(it)).collect();
+        shared.sort_unstable();
+        shared.into_iter().map(|slot| self.0.slots[slot].clone()).collect()
+    }
+
+    pub fn minus(mut self, other: &Set) -> Set {
+        if !self.dwarfs(other) {
+            return self.without(other).cloned().collect();
+        }
+        other.members().for_each(|member| _ = self.remove(member));
+        self
+    }
+
+    /// The members of exactly one of the two, this set's first.
+    pub fn xor(mut self, other: &Set) -> Set {
+        if !self.dwarfs(other) {
+            return self.without(other).chain(other.without(&self)).cloned().collect();
+        }
+        for member in other.members() {
+            if self.remove(member).is_none() {
+                self.insert(member.clone());
+            }
+        }
+        self
+    }
+
+    /// Whether an operation on the two is quicker done by going through `other`.
+    fn dwarfs(&self, other: &Set) -> bool {
+        self.len() > 4 * other.len()
+    }
+
+    fn members(&self) -> impl Iterator<Item = &Value> {
+        self.0.slots.iter().filter(|member| !is_hole(member))
+    }
+
+    fn without(&self, other: &Set) -> impl Iterator<Item = &Value> {
+        self.members().filter(|member| !other.contains(member))
+    }
 }
 
 #[cfg(test)]
@@ -246,11 +285,10 @@ mod tests {
     fn holes_never_show() {
         let (mut dict, mut set) = (Dict::default(), Set::default());
         let mut plain: IndexMap<Value, Value, RandomState> = IndexMap::default();
-        let mut seed = 1_u64;
+        let mut rng = fastrand::Rng::with_seed(1);
         for step in 0..20_000 {
-            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            let (key, value) = (Value::Int((seed >> 40) as i64 % 100), Value::Int(step));
-            match (seed >> 20) % 20 {
+            let (key, value) = (Value::Int(rng.i64(0..100)), Value::Int(step));
+            match rng.u8(..20) {
                 0..9 => {
                     assert_eq!(set.insert(key.clone()), !plain.contains_key(&key));
                     assert_eq!(dict.insert(key.clone(), value.clone()), plain.insert(key, value));
@@ -264,6 +302,12 @@ mod tests {
                     assert_eq!(dict.at(place), plain.get(&key));
                     *dict.at_mut(place).unwrap() = value.clone();
                     plain[&key] = value;
+                }
+                18 => {
+                    let other: Set = (0..rng.i64(0..30)).map(|_| Value::Int(rng.i64(0..100))).collect();
+                    assert!(set.clone().and(&other).iter().eq(set.intersection(&*other)));
+                    assert!(set.clone().minus(&other).iter().eq(set.difference(&*other)));
+                    assert!(set.clone().xor(&other).iter().eq(set.symmetric_difference(&*other)));
                 }
                 _ => {
                     assert!(dict.iter().eq(&plain) && set.iter().eq(plain.keys()));

@@ -113,8 +113,8 @@ impl Value {
     }
 
     #[inline]
-    pub fn str(text: impl Into<Str>) -> Value {
-        Value::Str(text.into())
+    pub fn str(text: impl AsRef<str>) -> Value {
+        Value::Str(copy_of(text.as_ref()))
     }
 
     pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
@@ -129,6 +129,25 @@ impl Value {
         Value::Json(Rc::new(json))
     }
 
+    /// Whether dropping it has nothing to free.
+    #[inline(always)]
+    pub fn owns_nothing(&self) -> bool {
+        use Value::*;
+        matches!(
+            self,
+            Unit | Nothing(_)
+                | Bool(_)
+                | Int(_)
+                | UInt(_)
+                | Float(_)
+                | Decimal(_)
+                | Date(_)
+                | DateTime(_)
+                | Duration(_)
+                | Tag(_)
+        )
+    }
+
     /// An enum's variant: its position and its fields.
     #[inline]
     pub fn as_variant(&self) -> Option<(u32, &[Value])> {
@@ -138,6 +157,17 @@ impl Value {
             _ => None,
         }
     }
+}
+
+/// `Str::from`, which is many times slower on a long text since it copies a byte at a time.
+#[inline]
+pub fn copy_of(text: &str) -> Str {
+    if text.len() <= Str::INLINE_LIMIT {
+        return text.into();
+    }
+    let mut copy = Str::with_capacity(text.len());
+    copy.push_str(text);
+    copy
 }
 
 /// Accessors that give `None` for a value of another kind.
@@ -165,7 +195,6 @@ accessors! {
     as_record -> &[Value]: Record(fields) => fields;
     as_list -> &[Value]: List(items) => items;
     as_dict -> &Dict: Dict(entries) => entries;
-    as_set -> &Set: Set(members) => members;
     as_json -> &Json: Json(json) => json;
 }
 

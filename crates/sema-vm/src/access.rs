@@ -80,12 +80,14 @@ pub(crate) fn item_mut(container: &mut Value, index: i64) -> Result<&mut Value, 
 
 /// An index as a position, counting from the end if it is negative.
 #[inline]
+pub(crate) fn within(index: i64, length: usize) -> Option<usize> {
+    Some(if index < 0 { index + length as i64 } else { index } as usize).filter(|at| *at < length)
+}
+
+/// Like [`within`], for an index that has to be there.
+#[inline]
 pub(crate) fn position(index: i64, length: usize, container: &str) -> Result<usize, Trap> {
-    let at = if index < 0 { index + length as i64 } else { index } as usize;
-    if at < length {
-        return Ok(at);
-    }
-    Err(out_of_range(index, length, container))
+    within(index, length).ok_or_else(|| out_of_range(index, length, container))
 }
 
 #[cold]
@@ -153,8 +155,7 @@ pub(crate) fn push(container: &mut Value, item: Value) -> Result<(), Trap> {
         Ok(())
     }
     let Value::List(items) = container else { return add(container, item) };
-    let items = items.make_mut();
-    if items.len() == items.capacity() {
+    if items.is_full() {
         crate::operations::reserve(items, 1)?;
     }
     items.push(item);

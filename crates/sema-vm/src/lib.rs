@@ -20,5 +20,4 @@ pub use context::Context;
 pub use fault::{Fault, TraceFrame};
 pub use fiber::{Fiber, Request, Step};
 pub use hooks::VmHooks;
-pub use stack::MAX_DEPTH;
 pub use vm::{Log, Settings, Vm};

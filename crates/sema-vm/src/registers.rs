@@ -48,28 +48,10 @@ impl Values<'_> {
     }
 }
 
-#[inline(always)]
-fn owns_nothing(value: &Value) -> bool {
-    use Value::*;
-    matches!(
-        value,
-        Unit | Nothing(_)
-            | Bool(_)
-            | Int(_)
-            | UInt(_)
-            | Float(_)
-            | Decimal(_)
-            | Date(_)
-            | DateTime(_)
-            | Duration(_)
-            | Tag(_)
-    )
-}
-
 /// An assignment that calls the destructor only where there is something to free.
 #[inline(always)]
 pub(crate) fn overwrite(slot: &mut Value, value: Value) {
-    if !owns_nothing(slot) {
+    if !slot.owns_nothing() {
         release(slot);
     }
     mem::forget(mem::replace(slot, value));

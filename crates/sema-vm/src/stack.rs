@@ -7,7 +7,7 @@ use crate::fault::Trap;
 use crate::registers::{overwrite, unbox};
 
 /// How many calls can be under way at once.
-pub const MAX_DEPTH: usize = 100_000;
+pub(crate) const MAX_DEPTH: usize = 100_000;
 
 /// How many registers all frames together can have in one bank.
 const MAX_STACK_REGISTERS: usize = 1 << 25;

@@ -1,6 +1,5 @@
 //! A program made ready to run on one thread, with what all of its fibers share.
 
-use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
 use std::mem;
@@ -11,7 +10,7 @@ use sema_bytecode::{FunctionId, Literal, NativeCall, NativeId, Piece, Program, T
 use sema_schema::{Type, TypeId, Types, Verdict};
 use sema_value::Value;
 
-use crate::builtins::{self, Builtin};
+use crate::builtins::{self, Builtin, Patterns};
 use crate::fault::Trap;
 use crate::hooks::HookState;
 use crate::operations::check_bytes;
@@ -42,7 +41,7 @@ pub struct Vm {
     pub(crate) constants: Vec<OnceCell<Value>>,
     pub(crate) settings: Settings,
     pub(crate) texts: TextIndex,
-    pub(crate) caches: RefCell<Vec<Box<dyn Any>>>,
+    pub(crate) patterns: RefCell<Patterns>,
     pub(crate) hook_state: HookState,
 }
 
@@ -55,7 +54,7 @@ impl Vm {
             constants: vec![OnceCell::new(); program.constant_count as usize],
             settings,
             texts: TextIndex::default(),
-            caches: RefCell::default(),
+            patterns: RefCell::default(),
             hook_state: HookState::default(),
             program,
         }

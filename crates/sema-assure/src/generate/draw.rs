@@ -131,7 +131,7 @@ impl<'p> Generator<'p> {
                 break;
             }
             match (self.value(first), &mut collection) {
-                (Some(item), Value::List(items)) => items.make_mut().push(item),
+                (Some(item), Value::List(items)) => items.push(item),
                 (Some(member), Value::Set(members)) => _ = members.insert(member),
                 (Some(key), Value::Dict(entries)) => {
                     entries.extend(self.value(second).map(|value| (key, value)))

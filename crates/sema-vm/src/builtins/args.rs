@@ -24,7 +24,7 @@ pub(super) trait Args {
     /// The items, which are not copied if nothing else holds them.
     fn take_list(&mut self, at: usize) -> Result<Vec<Value>, String>;
     /// The receiver; so are the next two.
-    fn list_mut(&mut self) -> Result<&mut Vec<Value>, String>;
+    fn list_mut(&mut self) -> Result<&mut List, String>;
     fn dict_mut(&mut self) -> Result<&mut Dict, String>;
     fn set_mut(&mut self) -> Result<&mut Set, String>;
 }
@@ -71,8 +71,8 @@ impl Args for [Value] {
         if let Value::List(items) = self.take(at) { Ok(items.into_inner()) } else { Err(wrong_type()) }
     }
 
-    fn list_mut(&mut self) -> Result<&mut Vec<Value>, String> {
-        if let [Value::List(items), ..] = self { Ok(items.make_mut()) } else { Err(wrong_type()) }
+    fn list_mut(&mut self) -> Result<&mut List, String> {
+        if let [Value::List(items), ..] = self { Ok(items) } else { Err(wrong_type()) }
     }
 
     fn dict_mut(&mut self) -> Result<&mut Dict, String> {
@@ -100,11 +100,6 @@ pub(super) fn wide(value: &Value) -> Result<i128, String> {
         Value::UInt(number) => Ok((*number).into()),
         _ => Err(wrong_type()),
     }
-}
-
-/// An index as a position, counting from the end if it is negative.
-pub(super) fn index(index: i64, length: usize) -> Option<usize> {
-    usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|at| *at < length)
 }
 
 /// A count of times, where a negative one sets no limit.

@@ -1,10 +1,12 @@
 //! The methods of lists, dicts and sets.
 
-use sema_value::{Set, Value};
+use sema_value::{List, Set, Value};
 
-use super::args::{Args, Outcome, check_count, count, index};
+use super::args::{Args, Outcome, check_count, count, wrong_type};
 use super::sequences::sort;
 use super::{Builtin, Context};
+use crate::access::within;
+use crate::operations::reserve;
 
 pub(super) fn list_method(method: &str) -> Option<Builtin> {
     Some(match method {
@@ -14,8 +16,8 @@ pub(super) fn list_method(method: &str) -> Option<Builtin> {
             Ok(Value::Unit)
         },
         "extend" => |_, a| {
-            let items = a.take_list(1)?;
-            grown(a, items.len())?.extend(items);
+            let Value::List(items) = a.take(1) else { return Err(wrong_type()) };
+            grown(a, items.len())?.extend_from_slice(&items);
             Ok(Value::Unit)
         },
         "insert" => |_, a| {
@@ -23,12 +25,12 @@ pub(super) fn list_method(method: &str) -> Option<Builtin> {
             grown(a, 1)?.insert(at, item);
             Ok(Value::Unit)
         },
-        "pop" => |_, a| take_item(index(a.int(1)?, a.list(0)?.len()), a),
+        "pop" => |_, a| take_item(within(a.int(1)?, a.list(0)?.len()), a),
         "remove" => |_, a| take_item(a.list(0)?.iter().position(|item| *item == a[1]), a),
-        "reverse" => |_, a| a.list_mut().map(|items| items.reverse()).map(|()| Value::Unit),
+        "reverse" => |_, a| a.list_mut().map(|items| items.make_mut().reverse()).map(|()| Value::Unit),
         "get" => |_, a| {
             let items = a.list(0)?;
-            Ok(Value::option(index(a.int(1)?, items.len()).map(|at| items[at].clone())))
+            Ok(Value::option(within(a.int(1)?, items.len()).map(|at| items[at].clone())))
         },
         "index" => |_, a| {
             let items = a.list(0)?;
@@ -38,7 +40,7 @@ pub(super) fn list_method(method: &str) -> Option<Builtin> {
         "count" => |_, a| Ok(count(a.list(0)?.iter().filter(|item| **item == a[1]).count())),
         "sort" => |_, a| {
             let reverse = a.flag(1)?;
-            sort(a.list_mut()?, reverse).map(|()| Value::Unit)
+            sort(a.list_mut()?.make_mut(), reverse).map(|()| Value::Unit)
         },
         _ => return None,
     })
@@ -98,10 +100,11 @@ fn clamped(index: i64, length: usize) -> usize {
     (if index < 0 { index + length as i64 } else { index }).clamp(0, length as i64) as usize
 }
 
-/// The receiver, if it may have this many more items.
-fn grown(a: &mut [Value], more: usize) -> Result<&mut Vec<Value>, String> {
-    check_count(a.list(0)?.len() + more)?;
-    a.list_mut()
+/// The receiver, with room for this many more items.
+fn grown(a: &mut [Value], more: usize) -> Result<&mut List, String> {
+    let items = a.list_mut()?;
+    reserve(items, more)?;
+    Ok(items)
 }
 
 fn take_item(position: Option<usize>, a: &mut [Value]) -> Outcome {

@@ -44,7 +44,9 @@ fn texts(cells: impl IntoIterator<Item = Str>) -> Value {
 fn records(table: Table) -> Outcome {
     let (columns, rows) = table.records()?;
     let record = |row: &table::Row| {
-        Value::Dict(columns.iter().map(|(at, name)| (Value::str(name), Value::str(row.cell(*at)))).collect())
+        Value::Dict(
+            columns.iter().map(|(at, name)| (Value::Str(name.clone()), Value::str(row.cell(*at)))).collect(),
+        )
     };
     Ok(Value::list(rows.iter().map(record)))
 }

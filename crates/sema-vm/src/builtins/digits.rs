@@ -96,7 +96,7 @@ pub(super) fn fixed_decimal(number: Decimal, places: usize) -> String {
 
 /// The nearest multiple of ten to the `zeros`; a tie goes to the even one.
 pub(super) fn round_half_even(number: i128, zeros: u32) -> i128 {
-    let Some(unit) = 10_i128.checked_pow(zeros.min(37)) else { return 0 };
+    let unit = 10_i128.pow(zeros.min(37));
     let (units, rest) = (number.div_euclid(unit), number.rem_euclid(unit));
     let goes_up = 2 * rest > unit || (2 * rest == unit && units % 2 != 0);
     (units + i128::from(goes_up)) * unit

@@ -22,6 +22,7 @@ mod wire;
 
 pub use format::format;
 pub use math::cosine;
+pub(crate) use patterns::Patterns;
 use sema_value::Value;
 pub use show::{quoted, repr, show, source};
 pub use wire::parse;
@@ -67,7 +68,9 @@ fn function(name: &str) -> Option<Builtin> {
         "chr" => |_, a| {
             let code = a.int(0)?;
             let character = u32::try_from(code).ok().and_then(char::from_u32);
-            character.map(Value::str).ok_or_else(|| format!("no character has the code {code}"))
+            character
+                .map(|it| Value::Str(it.into()))
+                .ok_or_else(|| format!("no character has the code {code}"))
         },
         "endorse" => |_, a| Ok(a.take(0)),
         "_cosine" => |_, a| Ok(Value::Float(cosine(a.list(0)?, a.list(1)?))),

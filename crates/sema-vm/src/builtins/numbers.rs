@@ -182,7 +182,7 @@ fn modular_power(base: i64, exponent: i64, modulus: i64) -> Outcome {
     let base = i128::from(base).rem_euclid(size);
     let step =
         |power: i128, bit: u32| power * power % size * if exponent >> bit & 1 == 1 { base } else { 1 } % size;
-    let power = (0..63).rev().fold(1, step);
+    let power = (0..=exponent.checked_ilog2().unwrap_or(0)).rev().fold(1, step);
     integer(if modulus < 0 && power > 0 { power - size } else { power }, IntType::I64)
 }
 

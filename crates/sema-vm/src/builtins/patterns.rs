@@ -36,10 +36,10 @@ pub(super) enum Anchor {
 }
 
 /// The patterns that have been compiled, for each [`Anchor`].
-type Known = [HashMap<Str, Rc<Regex>>; 3];
+pub(crate) type Patterns = [HashMap<Str, Rc<Regex>>; 3];
 
 pub(super) fn compiled(cx: &Context, pattern: &str, anchor: Anchor) -> Result<Rc<Regex>, String> {
-    let known = &mut cx.cache::<Known>()[anchor as usize];
+    let known = &mut cx.vm.patterns.borrow_mut()[anchor as usize];
     if let Some(regex) = known.get(pattern) {
         return Ok(regex.clone());
     }

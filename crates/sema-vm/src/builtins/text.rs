@@ -14,9 +14,9 @@ use super::{Builtin, Context};
 
 pub(super) fn lookup(method: &str) -> Option<Builtin> {
     Some(match method {
-        "strip" => |_, a| strip(a, |text, drop| text.trim_matches(drop)),
-        "lstrip" => |_, a| strip(a, |text, drop| text.trim_start_matches(drop)),
-        "rstrip" => |_, a| strip(a, |text, drop| text.trim_end_matches(drop)),
+        "strip" => |_, a| strip(a, true, true),
+        "lstrip" => |_, a| strip(a, true, false),
+        "rstrip" => |_, a| strip(a, false, true),
         "removeprefix" => |_, a| Ok(part(a.text(0)?, a.text(0)?.strip_prefix(a.text(1)?.as_str()))),
         "removesuffix" => |_, a| Ok(part(a.text(0)?, a.text(0)?.strip_suffix(a.text(1)?.as_str()))),
         "split" => split,
@@ -47,15 +47,35 @@ fn part(whole: &Str, piece: Option<&str>) -> Value {
     piece.filter(|piece| piece.len() < whole.len()).map_or_else(|| Value::Str(whole.clone()), Value::str)
 }
 
-type Trim = for<'a> fn(&'a str, &dyn Fn(char) -> bool) -> &'a str;
-
-fn strip(a: &[Value], trim: Trim) -> Outcome {
+fn strip(a: &[Value], start: bool, end: bool) -> Outcome {
     let text = a.text(0)?;
     let stripped = match a.get(1).and_then(Value::as_str) {
-        Some(chars) => trim(text, &|character| chars.contains(character)),
-        None => trim(text, &is_space),
+        None => trim(text, start, end, |byte| is_space(byte.into()), is_space),
+        Some(chars) => {
+            let mut among = [false; 256];
+            chars.bytes().for_each(|byte| among[usize::from(byte)] = true);
+            trim(text, start, end, |byte| among[usize::from(byte)], |character| chars.contains(character))
+        }
     };
     Ok(part(text, Some(stripped)))
+}
+
+/// `ascii` is the test of `any` for a character of one byte, which is many times as quick.
+fn trim(
+    mut text: &str,
+    start: bool,
+    end: bool,
+    ascii: impl Fn(u8) -> bool,
+    any: impl Fn(char) -> bool,
+) -> &str {
+    let stays = |byte: u8| !byte.is_ascii() || !ascii(byte);
+    if start {
+        text = text[text.bytes().position(stays).unwrap_or(text.len())..].trim_start_matches(&any);
+    }
+    if end {
+        text = text[..text.bytes().rposition(stays).map_or(0, |last| last + 1)].trim_end_matches(&any);
+    }
+    text
 }
 
 fn separator(a: &[Value]) -> Result<&str, String> {
@@ -69,11 +89,7 @@ fn separator(a: &[Value]) -> Result<&str, String> {
 fn split(_: &mut Context, a: &mut [Value]) -> Outcome {
     let text = a.text(0)?;
     if a.len() == 3 {
-        let (separator, most) = (separator(a)?, limit(a.int(2)?).saturating_add(1));
-        return match separator.as_bytes() {
-            [only] => strings(text.splitn(most, char::from(*only))),
-            _ => strings(text.splitn(most, separator)),
-        };
+        return strings(parts(text, separator(a)?, limit(a.int(2)?)));
     }
     // Most text can be split byte by byte. Python also splits at five controls that Rust's ASCII rule does not.
     let is_plain = |byte: u8| byte.is_ascii() & !matches!(byte, 0x0b | 0x1c..=0x1f);
@@ -86,6 +102,22 @@ fn split(_: &mut Context, a: &mut [Value]) -> Outcome {
         |rest| rest.trim_start_matches(is_space),
         |rest| rest.split_once(is_space),
     ))
+}
+
+/// Where each `wanted` starts, without overlaps.
+fn places<'a>(text: &'a str, wanted: &'a str) -> impl Iterator<Item = usize> {
+    // The empty string is found between any two bytes, and so inside characters too.
+    memmem::find_iter(text.as_bytes(), wanted).filter(|at| text.is_char_boundary(*at))
+}
+
+/// What lies around the first `cuts` separators.
+fn parts<'a>(text: &'a str, separator: &'a str, cuts: usize) -> impl Iterator<Item = &'a str> {
+    let mut start = 0;
+    places(text, separator).take(cuts).chain([text.len()]).map(move |end| {
+        let part = &text[start..end];
+        start = end + separator.len();
+        part
+    })
 }
 
 fn rsplit(_: &mut Context, a: &mut [Value]) -> Outcome {
@@ -134,36 +166,39 @@ fn partition(_: &mut Context, a: &mut [Value]) -> Outcome {
 
 fn rpartition(_: &mut Context, a: &mut [Value]) -> Outcome {
     let (text, separator) = (a.text(0)?.as_str(), separator(a)?);
-    let parts =
-        text.rsplit_once(separator).map_or(["", "", text], |(before, after)| [before, separator, after]);
+    let found = memmem::rfind(text.as_bytes(), separator.as_bytes());
+    let parts = found.map_or(["", "", text], |at| [&text[..at], separator, &text[at + separator.len()..]]);
     Ok(Value::record(parts.map(Value::str)))
 }
 
 fn join(_: &mut Context, a: &mut [Value]) -> Outcome {
     let (separator, parts) = (a.text(0)?, a.list(1)?);
     let length: usize = parts.iter().map(|part| part.as_str().map_or(0, str::len) + separator.len()).sum();
-    let mut joined = Str::with_capacity(check_text(length.saturating_sub(separator.len()))?);
+    let mut joined = String::with_capacity(check_text(length.saturating_sub(separator.len()))?);
     for (position, part) in parts.iter().enumerate() {
         if position > 0 {
             joined.push_str(separator);
         }
         joined.push_str(text_of(part)?);
     }
-    Ok(Value::Str(joined))
+    Ok(Value::str(joined))
 }
 
 fn replace(_: &mut Context, a: &mut [Value]) -> Outcome {
-    let (text, old, new) = (a.text(0)?, a.text(1)?.as_str(), a.text(2)?);
-    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
-    // The empty string is found between any two bytes, and so inside characters too.
-    let found = memmem::find_iter(text.as_bytes(), old).filter(|at| text.is_char_boundary(*at));
-    for at in found.take(limit(a.int(3)?)) {
-        result.push_str(&text[copied..at]);
-        result.push_str(new);
-        check_text(result.len())?;
-        copied = at + old.len();
+    let (text, old, new, most) = (a.text(0)?.as_str(), a.text(1)?.as_str(), a.text(2)?, limit(a.int(3)?));
+    // The standard library swaps one byte for another in a single pass.
+    if old.len() == 1 && new.len() == 1 && most == usize::MAX {
+        return Ok(Value::str(text.replace(old, new)));
     }
-    Ok(if copied == 0 && result.is_empty() { a[0].clone() } else { Value::str(result + &text[copied..]) })
+    let mut result = String::with_capacity(text.len());
+    for (position, part) in parts(text, old, most).enumerate() {
+        if position > 0 {
+            result.push_str(new);
+        }
+        result.push_str(part);
+        check_text(result.len())?;
+    }
+    Ok(Value::str(result))
 }
 
 fn startswith(cx: &mut Context, a: &mut [Value]) -> Outcome {
@@ -206,13 +241,16 @@ fn find(cx: &mut Context, a: &mut [Value]) -> Outcome {
 
 fn rfind(cx: &mut Context, a: &mut [Value]) -> Outcome {
     let Some(Window { text, characters }) = Window::new(cx, a)? else { return Ok(Value::NONE) };
-    let found = text.rfind(a.text(1)?.as_str());
+    let found = memmem::rfind(text.as_bytes(), a.text(1)?.as_bytes());
     Ok(Value::option(found.map(|at| count(characters.end - text[at..].chars().count()))))
 }
 
 fn occurrences(cx: &mut Context, a: &mut [Value]) -> Outcome {
     let wanted = a.text(1)?.as_str();
-    Ok(count(Window::new(cx, a)?.map_or(0, |window| window.text.matches(wanted).count())))
+    Ok(count(Window::new(cx, a)?.map_or(0, |Window { text, .. }| match wanted.as_bytes() {
+        [only] => memchr::memchr_iter(*only, text.as_bytes()).count(),
+        _ => places(text, wanted).count(),
+    })))
 }
 
 /// How many characters the text lacks of the width that is its method's second argument.

@@ -1,8 +1,8 @@
 //! The case and the class of characters.
 
-use sema_value::Value;
+use sema_value::{Value, copy_of};
 
-use super::args::{Args, Outcome, wrong_type};
+use super::args::{Args, Outcome};
 use super::patterns::{Anchor, compiled};
 use super::{Builtin, Context};
 
@@ -11,7 +11,7 @@ pub(super) fn lookup(method: &str) -> Option<Builtin> {
         "lower" => |_, a| recase(a, str::make_ascii_lowercase, str::to_lowercase),
         "upper" => |_, a| recase(a, str::make_ascii_uppercase, str::to_uppercase),
         "casefold" => |_, a| recase(a, str::make_ascii_lowercase, casefold),
-        "capitalize" => |_, a| Ok(Value::str(capitalize(a.text(0)?))),
+        "capitalize" => |_, a| recase(a, capitalize_ascii, capitalize),
         "title" => |_, a| Ok(Value::str(title(a.text(0)?))),
         "swapcase" => |_, a| Ok(Value::str(swapcase(a.text(0)?))),
         "isalpha" => |cx, a| in_class(cx, a.text(0)?, u8::is_ascii_alphabetic, r"\pL+"),
@@ -30,8 +30,9 @@ pub(super) fn lookup(method: &str) -> Option<Builtin> {
 }
 
 /// White space as Python counts it, with the four ASCII separators.
+#[inline]
 pub(super) fn is_space(character: char) -> bool {
-    character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
+    matches!(character, '\t'..='\r' | '\x1c'..=' ') || !character.is_ascii() && character.is_whitespace()
 }
 
 pub(super) fn is_printable(character: char) -> bool {
@@ -39,26 +40,27 @@ pub(super) fn is_printable(character: char) -> bool {
         return !character.is_ascii_control();
     }
     // Rust escapes what Python does, and also a combining mark that starts the string.
-    format!("a{character}").escape_debug().count() == 2
+    character.escape_debug().len() == 1 || format!("a{character}").escape_debug().count() == 2
 }
 
-fn in_class(cx: &Context, text: &str, ascii: fn(&u8) -> bool, pattern: &str) -> Outcome {
+fn in_class(cx: &Context, text: &str, ascii: impl Fn(&u8) -> bool, pattern: &str) -> Outcome {
     if text.is_ascii() {
         return Ok(Value::Bool(!text.is_empty() && text.as_bytes().iter().all(ascii)));
     }
     Ok(Value::Bool(compiled(cx, pattern, Anchor::Whole)?.is_match(text)))
 }
 
-fn only_case(text: &str, wanted: fn(char) -> bool, other: fn(char) -> bool) -> Value {
+fn only_case(text: &str, wanted: impl Fn(char) -> bool, other: impl Fn(char) -> bool) -> Value {
     Value::Bool(text.chars().any(wanted) && !text.chars().any(other))
 }
 
-/// ASCII text is changed where it is, which spares a short word two allocations.
-fn recase(a: &mut [Value], ascii: fn(&mut str), any: fn(&str) -> String) -> Outcome {
-    let Value::Str(mut text) = a.take(0) else { return Err(wrong_type()) };
+/// ASCII text is changed in its one copy, which spares a short word two allocations.
+fn recase(a: &[Value], ascii: fn(&mut str), any: fn(&str) -> String) -> Outcome {
+    let text = a.text(0)?;
     if !text.is_ascii() {
-        return Ok(Value::str(any(&text)));
+        return Ok(Value::str(any(text)));
     }
+    let mut text = copy_of(text);
     ascii(text.make_mut());
     Ok(Value::Str(text))
 }
@@ -77,6 +79,13 @@ fn casefold(text: &str) -> String {
         }
     }
     folded
+}
+
+fn capitalize_ascii(text: &mut str) {
+    text.make_ascii_lowercase();
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
 }
 
 fn capitalize(text: &str) -> String {
@@ -107,7 +116,13 @@ fn title(text: &str) -> String {
 fn swapcase(text: &str) -> String {
     let mut swapped = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_uppercase() {
+        if character.is_ascii() {
+            swapped.push(if character.is_ascii_uppercase() {
+                character.to_ascii_lowercase()
+            } else {
+                character.to_ascii_uppercase()
+            });
+        } else if character.is_uppercase() {
             swapped.extend(character.to_lowercase());
         } else {
             swapped.extend(character.to_uppercase());

@@ -4,10 +4,11 @@ use sema_schema::{TypeId, Types};
 use sema_value::{Json, Str, Value};
 use sema_wire::{Decoded, Extra, Failure, Format, Hooks, Options};
 
-use super::args::{Args, Outcome, index, wrong_type};
+use super::args::{Args, Outcome, wrong_type};
 use super::collections::pair;
 use super::failures::{Attempts, Blame, failure_value};
 use super::{Builtin, Context};
+use crate::access::within;
 
 const FORMATS: [Format; 3] = [Format::Json, Format::Yaml, Format::Toml];
 const EXTRAS: [Extra; 2] = [Extra::Deny, Extra::Ignore];
@@ -66,7 +67,7 @@ pub(super) fn json_method(method: &str) -> Option<Builtin> {
     Some(match method {
         "get" => |_, a| {
             let found = match (json(a)?, &a[1]) {
-                (Json::Array(items), Value::Int(at)) => index(*at, items.len()).map(|at| &items[at]),
+                (Json::Array(items), Value::Int(at)) => within(*at, items.len()).map(|at| &items[at]),
                 (json, key) => key.as_str().and_then(|key| json.get(key)),
             };
             Ok(Value::option(found.cloned().map(Value::json)))

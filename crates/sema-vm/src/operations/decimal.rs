@@ -96,13 +96,15 @@ pub(super) fn negate(number: Decimal) -> Decimal {
 }
 
 /// A float converts as it prints, so `0.1` stays `0.1`.
-pub(super) fn from_number(number: &Value) -> Result<Decimal, Trap> {
+pub(super) fn from_number(number: &Value, ty: Number) -> Result<Decimal, Trap> {
     match number {
         Value::Bool(flag) => Ok(u8::from(*flag).into()),
         Value::Int(number) => Ok((*number).into()),
         Value::UInt(number) => Ok((*number).into()),
-        Value::Float(number) => Decimal::from_str_exact(&number.to_string())
-            .map_err(|_| too_many_digits(format_args!("{number:?}"))),
+        Value::Float(number) => {
+            let digits = if ty == Number::F32 { (*number as f32).to_string() } else { number.to_string() };
+            Decimal::from_str_exact(&digits).map_err(|_| too_many_digits(format_args!("{number:?}")))
+        }
         _ => Err(Trap::wrong_type()),
     }
 }

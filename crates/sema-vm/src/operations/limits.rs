@@ -1,6 +1,6 @@
 //! How large one value may grow. Asking for more is a fault, where the allocator would abort the process.
 
-use sema_value::Value;
+use sema_value::List;
 
 use crate::fault::Trap;
 
@@ -19,7 +19,7 @@ pub(crate) fn check_bytes(count: usize) -> Result<(), Trap> {
 
 /// Makes room for `more` items.
 #[inline(never)]
-pub(crate) fn reserve(items: &mut Vec<Value>, more: usize) -> Result<(), Trap> {
+pub(crate) fn reserve(items: &mut List, more: usize) -> Result<(), Trap> {
     check_items(items.len().saturating_add(more))?;
     items.try_reserve(more).map_err(|_| Trap::new("out of memory"))
 }

@@ -5,12 +5,11 @@ mod limits;
 mod sequences;
 mod time;
 
-use std::cmp::Ordering;
 use std::mem;
 
 pub(crate) use limits::{MAX_BYTES, check_bytes, check_items, reserve};
 use sema_bytecode::{Arithmetic, Comparison, Operation};
-use sema_value::{Json, Set, Value};
+use sema_value::{Json, Value};
 pub(crate) use sequences::{character, character_at, extend, length};
 
 use crate::access::position;
@@ -29,12 +28,14 @@ pub(crate) fn operate(texts: &TextIndex, operation: Operation, args: &mut [Value
         (Negate, Value::Duration(span), _) => time::from_nanoseconds(Some(-span.as_nanos())),
         (Repeat, sequence, Value::Int(count)) => sequences::repeat(&sequence, count),
         (Slice, sequence, start) => {
-            sequences::slice(texts, &sequence, start.as_int(), next().as_int(), next().as_int())
+            sequences::slice(texts, sequence, start.as_int(), next().as_int(), next().as_int())
         }
         (IndexJson, Value::Json(json), key) => index_json(&json, &key).cloned().map(Value::json),
-        (_, Value::Set(a), Value::Set(b)) => combine(operation, &a, &b).map(Value::Set),
+        (Intersection, Value::Set(a), Value::Set(b)) => Ok(Value::Set(a.and(&b))),
+        (Difference, Value::Set(a), Value::Set(b)) => Ok(Value::Set(a.minus(&b))),
+        (SymmetricDifference, Value::Set(a), Value::Set(b)) => Ok(Value::Set(a.xor(&b))),
         (ToList, collection, _) => sequences::to_list(&collection),
-        (ToDecimal, number, _) => decimal::from_number(&number).map(Value::Decimal),
+        (ToDecimal(ty), number, _) => decimal::from_number(&number, ty).map(Value::Decimal),
         (FromDecimal(ty), Value::Decimal(number), _) => decimal::to_number(number, ty),
         _ => Err(Trap::wrong_type()),
     }
@@ -46,15 +47,6 @@ pub(crate) fn arithmetic(operation: Arithmetic, a: &Value, b: &Value) -> Result<
         (Value::Decimal(a), Value::Decimal(b)) => decimal::calculate(operation, *a, *b).map(Value::Decimal),
         (Value::Decimal(a), Value::Int(b)) => decimal::power(*a, *b).map(Value::Decimal),
         _ => time::calculate(operation, a, b),
-    }
-}
-
-fn combine(operation: Operation, a: &Set, b: &Set) -> Result<Set, Trap> {
-    match operation {
-        Operation::Intersection => Ok(a.intersection(&**b).cloned().collect()),
-        Operation::Difference => Ok(a.difference(&**b).cloned().collect()),
-        Operation::SymmetricDifference => Ok(a.symmetric_difference(&**b).cloned().collect()),
-        _ => Err(Trap::wrong_type()),
     }
 }
 
@@ -71,11 +63,11 @@ fn index_json<'a>(json: &'a Json, key: &Value) -> Result<&'a Json, Trap> {
 
 #[inline]
 pub(crate) fn ordered(a: &Value, b: &Value, comparison: Comparison) -> bool {
-    a.partial_cmp(b).is_some_and(match comparison {
-        Comparison::Less => Ordering::is_lt,
-        Comparison::LessOrEqual => Ordering::is_le,
-        Comparison::Greater => Ordering::is_gt,
-        Comparison::GreaterOrEqual => Ordering::is_ge,
+    a.partial_cmp(b).is_some_and(|order| match comparison {
+        Comparison::Less => order.is_lt(),
+        Comparison::LessOrEqual => order.is_le(),
+        Comparison::Greater => order.is_gt(),
+        Comparison::GreaterOrEqual => order.is_ge(),
     })
 }
 

@@ -53,7 +53,6 @@ pub(crate) fn extend(texts: &TextIndex, container: &mut Value, more: Value) -> R
             texts.append(text, &more);
         }
         (Value::List(items), Value::List(more)) => {
-            let items = items.make_mut();
             reserve(items, more.len())?;
             items.extend_from_slice(&more);
         }
@@ -72,19 +71,20 @@ pub(super) fn repeat(sequence: &Value, count: i64) -> Result<Value, Trap> {
         check_bytes(text.len().saturating_mul(count))?;
         return Ok(Value::str(text.as_str().repeat(count)));
     }
-    let (items, mut repeated) = (access::list(sequence)?, Vec::new());
-    let total = items.len().saturating_mul(count);
-    reserve(&mut repeated, total)?;
-    match items {
-        [only] => repeated.resize(total, only.clone()),
-        _ => repeated.extend(items.iter().cycle().take(total).cloned()),
+    let Value::List(items) = sequence else { return Err(Trap::wrong_type()) };
+    let mut repeated = List::default();
+    reserve(&mut repeated, items.len().saturating_mul(count))?;
+    match &**items {
+        [] => {}
+        [only] => (0..count).for_each(|_| repeated.push(only.clone())),
+        _ => (0..count).for_each(|_| repeated.extend_from_slice(items)),
     }
-    Ok(Value::List(List::new(repeated)))
+    Ok(Value::List(repeated))
 }
 
 pub(super) fn slice(
     texts: &TextIndex,
-    sequence: &Value,
+    sequence: Value,
     start: Option<i64>,
     stop: Option<i64>,
     step: Option<i64>,
@@ -93,23 +93,37 @@ pub(super) fn slice(
     if step == 0 {
         return Err(Trap::new("a slice's step is zero"));
     }
-    let (low, high) = covered(length(texts, sequence)? as i64, start, stop, step < 0);
-    let stride = step.unsigned_abs() as usize;
-    if let Value::Str(text) = sequence {
-        let part = &text[texts.offset(text, low)..texts.offset(text, high)];
-        return Ok(Value::Str(match step {
-            1 => part.into(),
-            -1 => part.chars().rev().collect::<String>().into(),
-            2.. => part.chars().step_by(stride).collect::<String>().into(),
-            _ => part.chars().rev().step_by(stride).collect::<String>().into(),
-        }));
-    }
-    let part = access::list(sequence)?[low..high].iter();
-    Ok(match step {
-        1 => Value::list(part.cloned()),
-        2.. => Value::list(part.step_by(stride).cloned()),
-        _ => Value::list(part.rev().step_by(stride).cloned()),
+    let (low, high) = covered(length(texts, &sequence)? as i64, start, stop, step < 0);
+    Ok(match sequence {
+        Value::Str(text) => {
+            every_nth_character(&text[texts.offset(&text, low)..texts.offset(&text, high)], step)
+        }
+        Value::List(items) if step == 1 => Value::List(items.slice(low..high)),
+        Value::List(items) => {
+            Value::list(every_nth::<_, Vec<_>>(items[low..high].iter(), step).into_iter().cloned())
+        }
+        _ => return Err(Trap::wrong_type()),
     })
+}
+
+fn every_nth_character(text: &str, step: i64) -> Value {
+    if step == 1 {
+        Value::str(text)
+    } else if text.is_ascii() {
+        Value::str(String::from_utf8(every_nth(text.bytes(), step)).expect("ASCII is UTF-8"))
+    } else {
+        Value::str(every_nth::<_, String>(text.chars(), step))
+    }
+}
+
+/// From the last item backwards if the step is negative.
+fn every_nth<T, C: FromIterator<T>>(items: impl DoubleEndedIterator<Item = T>, step: i64) -> C {
+    let stride = step.unsigned_abs() as usize;
+    match step {
+        -1 => items.rev().collect(),
+        ..-1 => items.rev().step_by(stride).collect(),
+        _ => items.step_by(stride).collect(),
+    }
 }
 
 /// The positions that a slice walks over, as a range from low to high.
@@ -127,7 +141,7 @@ pub(super) fn to_list(collection: &Value) -> Result<Value, Trap> {
     Ok(match collection {
         Value::Str(text) => {
             check_items(text.chars().count())?;
-            Value::list(text.chars().map(Value::str))
+            Value::list(text.char_indices().filter_map(|(at, _)| character_at(text, at)).map(Value::Str))
         }
         Value::Dict(entries) => Value::list(entries.keys().cloned()),
         Value::Set(members) => Value::list(members.iter().cloned()),

@@ -1,16 +1,15 @@
-//! The shared containers. Each reads like the standard one that it wraps, and `make_mut` copies it first
-//! if another value still holds it.
+//! The fields of a struct, tuple or variant, in declaration order.
 
 use std::ops::Deref;
 use std::rc::Rc;
 
 use crate::{Value, deeper};
 
-/// The fields of a struct, tuple or variant, in declaration order.
 #[derive(Clone, Debug)]
 pub struct Record(Rc<[Value]>);
 
 impl Record {
+    /// Copies the fields first if another value still holds them.
     #[inline]
     pub fn make_mut(&mut self) -> &mut [Value] {
         unique(&mut self.0, |shared| _ = Rc::make_mut(shared))
@@ -54,7 +53,7 @@ impl Drop for Record {
 
 /// `Rc::make_mut`, with the copying out of line so that the common case is a few instructions.
 #[inline(always)]
-fn unique<T: ?Sized>(contents: &mut Rc<T>, copy: fn(&mut Rc<T>)) -> &mut T {
+pub(crate) fn unique<T: ?Sized>(contents: &mut Rc<T>, copy: fn(&mut Rc<T>)) -> &mut T {
     #[cold]
     #[inline(never)]
     fn rarely<T: ?Sized>(contents: &mut Rc<T>, copy: fn(&mut Rc<T>)) {
@@ -70,48 +69,4 @@ fn unique<T: ?Sized>(contents: &mut Rc<T>, copy: fn(&mut Rc<T>)) -> &mut T {
 fn can_nest(value: &Value) -> bool {
     use Value::{Closure, Dict, List, Record, Set, Variant};
     matches!(value, Variant(..) | Record(_) | List(_) | Dict(_) | Set(_) | Closure(_))
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct List(Rc<Vec<Value>>);
-
-impl List {
-    #[inline]
-    pub fn new(items: Vec<Value>) -> List {
-        List(Rc::new(items))
-    }
-
-    #[inline]
-    pub fn make_mut(&mut self) -> &mut Vec<Value> {
-        unique(&mut self.0, |shared| _ = Rc::make_mut(shared))
-    }
-
-    /// The items, moved out if no other value holds them.
-    pub fn into_inner(mut self) -> Vec<Value> {
-        std::mem::take(self.make_mut())
-    }
-}
-
-impl Deref for List {
-    type Target = Vec<Value>;
-
-    #[inline]
-    fn deref(&self) -> &Vec<Value> {
-        &self.0
-    }
-}
-
-impl FromIterator<Value> for List {
-    fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> List {
-        List::new(items.into_iter().collect())
-    }
-}
-
-impl Drop for List {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(items) = Rc::get_mut(&mut self.0) {
-            deeper(|| items.clear());
-        }
-    }
 }
