@@ -233,7 +233,7 @@ pub enum ExprKind {
         variant: u32,
         fields: Vec<Expr>,
     },
-    /// `T.try_new(…)`, of type `Result[T, DecodeError]`. `T` is a struct, an enum, or an alias (with one field).
+    /// `T.try_new(…)`, of type `Result[T, DecodeError]`. `T` is a struct, an enum, or any other type (with one field).
     /// The fields are not yet converted to any aliases, at any depth: those contracts are applied here too.
     TryConstruct {
         variant: u32,
@@ -384,6 +384,25 @@ pub enum Conversion {
     Forget,
     /// To the list of a set's members, a dict's keys or a `str`'s characters.
     Items,
+}
+
+impl BinaryOp {
+    /// The exact result, where the operator is one of arithmetic and that is an integer of at most 128 bits.
+    pub(crate) fn on_integers(self, left: i128, right: i128) -> Option<i128> {
+        let floored = || {
+            let is_rounded_up = left.checked_rem(right)? != 0 && (left < 0) != (right < 0);
+            Some(left / right - i128::from(is_rounded_up))
+        };
+        match self {
+            BinaryOp::Add => left.checked_add(right),
+            BinaryOp::Sub => left.checked_sub(right),
+            BinaryOp::Mul => left.checked_mul(right),
+            BinaryOp::FloorDiv => floored(),
+            BinaryOp::Mod => left.checked_sub(floored()?.checked_mul(right)?),
+            BinaryOp::Pow => left.checked_pow(right.try_into().ok()?),
+            _ => None,
+        }
+    }
 }
 
 impl Body {

@@ -264,14 +264,16 @@ impl Checker<'_> {
         if signature.unknowns.is_empty() {
             return;
         }
-        let mut offers: Vec<(&Ty, Ty, Option<&Expr>)> = Vec::new();
-        for (index, (arg, slot)) in
-            args.iter().zip(places.iter().map(|place| &signature.slots[*place])).enumerate()
-        {
-            let Some(value) = arg.expr() else { continue };
+        let typed = args.iter().zip(places).map(|(arg, place)| Some((arg.expr()?, &signature.slots[*place])));
+        let (mut offers, mut kept) = (Vec::<(&Ty, Ty, Option<&Expr>)>::new(), Vec::new());
+        let receivers = usize::from(signature.receiver.is_some());
+        typed.clone().take(receivers).flatten().for_each(|(value, slot)| _ = self.suits_slot(slot, value));
+        for (value, slot) in typed.clone().flatten() {
+            self.keep_keys(&slot.ty, &self.table.resolve(&value.ty), false, &mut kept);
+        }
+        for (value, slot) in typed.skip(receivers).flatten() {
             let offered = self.offered(slot, value).map(|ty| self.base(&ty));
             match (&slot.ty, offered) {
-                _ if index == 0 && signature.receiver.is_some() => _ = self.suits_slot(slot, value),
                 (Ty::Var(_), _) => offers.push((&slot.ty, value.ty.clone(), Some(value))),
                 (Ty::List(unknown), Some(Ty::List(item))) if matches!(**unknown, Ty::Var(_)) => {
                     match &value.kind {
@@ -288,7 +290,7 @@ impl Checker<'_> {
                 _ => _ = self.suits_slot(slot, value),
             }
         }
-        for (unknown, bounds) in &signature.unknowns {
+        for (unknown, bounds) in signature.unknowns.iter().filter(|(unknown, _)| !kept.contains(unknown)) {
             let own = offers
                 .iter()
                 .filter(|offer| offer.0 == unknown)

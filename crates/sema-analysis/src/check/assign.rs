@@ -243,7 +243,9 @@ impl Checker<'_> {
         let mut place = if name.is_some() { self.infer(target, None) } else { self.place(target, out) };
         let ty = self.base(&place.ty);
         let is_collection = matches!(ty, Ty::List(_) | Ty::Set(_) | Ty::Dict(..));
-        let value = self.infer(value, is_collection.then_some(&ty));
+        // What is taken out of a set need not meet the rules of its members.
+        let hint = if matches!(ty, Ty::Set(_)) { self.erased(&ty) } else { ty.clone() };
+        let value = self.infer(value, is_collection.then_some(&hint));
         // These change the collection where it is, which keeps a loop of them linear.
         if let (Ty::List(_), ast::BinaryOp::Add) | (Ty::Set(_) | Ty::Dict(..), ast::BinaryOp::BitOr) =
             (&ty, op)

@@ -4,9 +4,9 @@ use sema_syntax::ast;
 
 use super::Checker;
 use super::build::{after, not};
-use crate::Ty;
 use crate::defs::Bound;
 use crate::tree::{Block, CompareOp, Expr, ExprKind, LogicalOp};
+use crate::{ItemId, Ty};
 
 impl Checker<'_> {
     pub(super) fn comparisons(&mut self, first: &ast::Expr, rest: &[(ast::CompareOp, ast::Expr)]) -> Expr {
@@ -97,10 +97,18 @@ impl Checker<'_> {
         }
     }
 
+    fn is_dict_keys(&self, function: ItemId) -> bool {
+        function.file(self.db).is_stdlib(self.db) && function.qualified_name(self.db) == "dict.keys"
+    }
+
     fn membership(&mut self, item: Expr, container: Expr) -> Expr {
         let span = item.span().to(container.span());
         let container = match self.operand(container) {
             tuple @ Expr { ty: Ty::Tuple(_), .. } => self.items(tuple),
+            // The dict itself knows how its keys are normalized, and finds one without a search.
+            Expr { kind: ExprKind::Call { function, mut args, .. }, .. } if self.is_dict_keys(function) => {
+                args.remove(0)
+            }
             other => other,
         };
         let item = match self.key_type(&container) {

@@ -1,5 +1,7 @@
 //! Numeric literals, which take the type that their place needs, and widening.
 
+use std::cmp::Ordering;
+
 use rust_decimal::Decimal;
 use sema_base::with_stack;
 
@@ -47,6 +49,16 @@ pub(super) fn literal_fits(literal: &Literal, ty: &Ty) -> bool {
     }
 }
 
+/// The prelude's `_untied` for a literal, which may be wider than any integer type.
+fn untied(value: i128) -> f64 {
+    let near = value as f64;
+    match value.cmp(&(near as i128)) {
+        Ordering::Less => near.next_down(),
+        Ordering::Equal => near,
+        Ordering::Greater => near.next_up(),
+    }
+}
+
 impl Expr {
     /// Whether this is a number of literals alone, whose type nothing has settled yet.
     pub(crate) fn is_plain_number(&self) -> bool {
@@ -61,6 +73,17 @@ impl Expr {
                 right.is_plain_number() && with_stack(|| left.is_plain_number())
             }
             _ => false,
+        }
+    }
+
+    /// The exact value of a plain integer, unless it has a condition in it or is beyond 128 bits.
+    fn exact(&self) -> Option<i128> {
+        match &self.kind {
+            _ if self.ty != Ty::INT => None,
+            ExprKind::Literal(Literal::Int(value)) => Some(*value),
+            ExprKind::Unary(UnaryOp::Neg, operand) => operand.exact()?.checked_neg(),
+            ExprKind::Binary(op, left, right) => op.on_integers(with_stack(|| left.exact())?, right.exact()?),
+            _ => None,
         }
     }
 
@@ -86,6 +109,10 @@ impl Expr {
 
     /// Gives a plain number another type.
     pub(super) fn retype(&mut self, ty: &Ty) {
+        // Arithmetic on integers is exact, so only its result may be rounded.
+        if let Some(value) = ty.is_float().then(|| self.exact()).flatten() {
+            self.kind = ExprKind::Literal(Literal::Int(value));
+        }
         match &mut self.kind {
             ExprKind::Literal(Literal::Int(value)) if *ty == Ty::F64 => {
                 self.kind = ExprKind::Literal(Literal::Float(value.to_string().into()));
@@ -123,26 +150,38 @@ impl Checker<'_> {
 
     /// Whether `int` is an integer that could round to the float `float` without being equal to it.
     pub(super) fn may_round(&self, int: &Expr, float: &Expr) -> bool {
-        let is_wide = match &int.kind {
-            ExprKind::Literal(literal @ Literal::Int(value)) => {
-                *value as f64 as i128 != *value && literal_fits(literal, &int.ty)
-            }
-            _ => !int.is_plain_number() && !widens(&int.ty, &Ty::F64),
+        if !matches!(int.ty, Ty::Int(_)) || !float.ty.is_float() {
+            return false;
+        }
+        let is_wide = match int.exact() {
+            Some(value) if float.ty == Ty::F32 => value as f32 as i128 != value,
+            Some(value) => value as f64 as i128 != value,
+            None if int.is_plain_number() => matches!(int.kind, ExprKind::If { .. }),
+            None => !widens(&int.ty, &Ty::F64),
         };
         let is_small = matches!(&float.kind, ExprKind::Literal(Literal::Float(digits))
             if digits.parse().is_ok_and(|value: f64| value.abs() < 2f64.powi(53)));
-        matches!(int.ty, Ty::Int(_)) && float.ty.is_float() && is_wide && !is_small
+        is_wide && !is_small
     }
 
     /// Two floats that compare as an integer and a float do, in either order. Rounding keeps their order
     /// unless it makes them equal, so only then is the integer looked at again.
     pub(super) fn comparable_floats(&mut self, left: Expr, right: Expr) -> [Expr; 2] {
         let (mut block, place) = (Block::new(), usize::from(left.ty.is_float()));
-        let sides = [left, right].map(|side| self.stash(side, &mut block));
+        let sides = [left, right].map(|side| match side.exact() {
+            Some(_) => side,
+            None => self.stash(side, &mut block),
+        });
         let mut floats = sides.clone().map(|side| self.cast(side, &Ty::F64));
         let (span, [left, right]) = (sides[place].span(), floats.clone());
         let is_tie = self.node(ExprKind::Compare(CompareOp::Eq, left.into(), right.into()), Ty::Bool, span);
-        let untied = self.call_prelude("_untied", vec![sides[place].clone()], span);
+        let untied = match sides[place].exact() {
+            Some(value) => {
+                let digits = format!("{:e}", untied(value));
+                self.node(ExprKind::Literal(Literal::Float(digits.into())), Ty::F64, span)
+            }
+            None => self.call_prelude("_untied", vec![sides[place].clone()], span),
+        };
         let (condition, otherwise) = (is_tie.into(), floats[place].clone().into());
         floats[place] = self.node(ExprKind::If { condition, then: untied.into(), otherwise }, Ty::F64, span);
         let [left, right] = floats;

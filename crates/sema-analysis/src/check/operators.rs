@@ -156,7 +156,10 @@ impl Checker<'_> {
             }
             (Mul | Div, Ty::Duration, Ty::F64) => return self.scaled_duration(written, left, right, span),
             (Add, Ty::List(_), Ty::List(_)) | (Sub | BitAnd | BitOr | BitXor, Ty::Set(_), Ty::Set(_)) => {
-                let (ty, mut both) = self.unite(vec![left, right], hint);
+                let right = self.set_operand(op, &left, right);
+                // The hint of an operand has no aliases, and would take those that both sides share.
+                let is_shared = matches!(a, Ty::Set(_)) && left.ty == right.ty && self.erased(&a) != a;
+                let (ty, mut both) = self.unite(vec![left, right], hint.filter(|_| !is_shared));
                 let (right, left) = (both.remove(1).into(), both.remove(0).into());
                 return self.node(ExprKind::Binary(op, left, right), ty, span);
             }

@@ -89,7 +89,7 @@ impl<'a> Evaluator<'a> {
                 FormatPart::Value { .. } => None,
             })),
             ExprKind::Binary(op, left, right) => {
-                integer_as(arithmetic(*op, whole(operand(left)?)?, whole(operand(right)?)?)?, &expr.ty)
+                integer_as(op.on_integers(whole(operand(left)?)?, whole(operand(right)?)?)?, &expr.ty)
             }
             _ => None,
         }
@@ -183,16 +183,6 @@ fn whole(number: Constant) -> Option<i128> {
     match number {
         Constant::Int(number) => Some(number),
         Constant::Decimal(number) if number.scale() == 0 => Some(number.mantissa()),
-        _ => None,
-    }
-}
-
-fn arithmetic(op: BinaryOp, left: i128, right: i128) -> Option<i128> {
-    match op {
-        BinaryOp::Add => left.checked_add(right),
-        BinaryOp::Sub => left.checked_sub(right),
-        BinaryOp::Mul => left.checked_mul(right),
-        BinaryOp::Pow => left.checked_pow(right.try_into().ok()?),
         _ => None,
     }
 }
