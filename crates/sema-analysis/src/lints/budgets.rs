@@ -1,10 +1,16 @@
-//! Model calls in a loop that no budget bounds.
+//! Model calls in a loop or a recursion that no budget bounds. Only a budget around the whole of it does: one
+//! inside it, or on the `simulate def`, starts anew each time.
 
 use foldhash::{HashMap, HashSet};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+use serde_json::Value;
 
 use super::Context;
 use crate::describe::is_simulate;
-use crate::tree::{ExprKind, StmtKind};
+use crate::describe::models::PreludeCall;
+use crate::effects::Set;
+use crate::tree::{Expr, ExprKind, StmtKind};
 use crate::{Db, ItemId, ItemKind, Loc, Node, Problem, body, defs};
 
 #[derive(Clone, Copy)]
@@ -12,6 +18,7 @@ struct Call {
     caller: ItemId,
     callee: ItemId,
     loc: Loc,
+    /// In a loop of the caller's that has no budget around it.
     in_loop: bool,
     in_budget: bool,
 }
@@ -28,53 +35,79 @@ pub(super) fn unbudgeted_loops(context: &mut Context) -> Vec<Problem> {
             collect(db, Node::Stmt(stmt), place, &mut calls);
         }
     }
-    let called: HashSet<ItemId> =
-        calls.iter().filter(|it| it.caller != it.callee).map(|it| it.callee).collect();
-    calls.retain(|call| !call.in_budget);
-
-    let models = calls.iter().map(|call| call.callee).filter(|callee| spends(db, *callee));
+    let models = calls.iter().map(|call| call.callee).filter(|callee| asks_model(db, *callee));
     let spending = spread(models, calls.iter().map(|call| (call.callee, call.caller)));
+    let unbudgeted = || calls.iter().filter(|call| !call.in_budget);
     // A function that is only ever called inside a budget is bounded by its callers.
-    let entries = context.items().filter(|item| !called.contains(item));
-    let exposed = spread(entries, calls.iter().map(|call| (call.caller, call.callee)));
+    let exposed = spread(entries(&calls), unbudgeted().map(|call| (call.caller, call.callee)));
+    let circles = circles(unbudgeted());
 
     let warning = |call: &Call| {
-        let message = format!(
-            "`{}` asks a model in a loop, and no budget bounds what that costs",
-            call.loc.text(db).split(['(', '[']).next().unwrap_or_default()
-        );
-        Problem::warning("unbudgeted-loop", call.loc, message).with_remedy(
-            "put the loop inside `with budget(tokens=…):`, or give the `simulate def` a `budget` clause",
-        )
+        let (place, whole) = match call {
+            _ if call.in_loop => ("loop", "the whole loop"),
+            _ if !call.in_budget && circles[&call.caller] == circles[&call.callee] => {
+                ("recursion", "the outermost call")
+            }
+            _ => return None,
+        };
+        let name = call.loc.text(db).split(['(', '[']).next().unwrap_or_default();
+        let message = format!("`{name}` asks a model in a {place}, and no budget bounds what that costs");
+        let problem = Problem::warning("unbudgeted-loop", call.loc, message)
+            .with_remedy(format!("put {whole} inside `with budget(tokens=…):`"));
+        let has_own =
+            is_simulate(db, call.callee) && defs::simulate_def(db, call.callee).budget != Default::default();
+        Some(if call.in_budget || has_own {
+            problem.with_note("its budget starts anew each time")
+        } else {
+            problem
+        })
     };
-    calls
-        .iter()
-        .filter(|it| it.in_loop && spending.contains(&it.callee) && exposed.contains(&it.caller))
-        .map(warning)
-        .collect()
+    let at_risk =
+        calls.iter().filter(|call| spending.contains(&call.callee) && exposed.contains(&call.caller));
+    at_risk.filter_map(warning).collect()
 }
 
-/// Whether the function itself asks a model, with no budget of its own.
-fn spends(db: &dyn Db, function: ItemId) -> bool {
-    if is_simulate(db, function) {
-        return defs::simulate_def(db, function).budget == Default::default();
-    }
-    function.is_prelude(db, "decode") || function.is_prelude(db, "_semantics")
+fn asks_model(db: &dyn Db, function: ItemId) -> bool {
+    is_simulate(db, function) || function.is_prelude(db, "decode") || function.is_prelude(db, "_semantics")
+}
+
+/// A number for each function. Those that call each other in a circle share theirs.
+fn circles<'a>(calls: impl Iterator<Item = &'a Call>) -> HashMap<ItemId, usize> {
+    let mut items = Set::default();
+    let edges =
+        calls.map(|call| (items.insert_full(call.caller).0 as u32, items.insert_full(call.callee).0 as u32));
+    let graph = DiGraph::<(), ()>::from_edges(edges);
+    let numbered = kosaraju_scc(&graph).into_iter().enumerate();
+    let members = numbered.flat_map(|(number, nodes)| nodes.into_iter().map(move |node| (node, number)));
+    members.map(|(node, number)| (items[node.index()], number)).collect()
+}
+
+/// The callers that nothing calls from outside their own circle.
+fn entries(calls: &[Call]) -> impl Iterator<Item = ItemId> {
+    let circles = circles(calls.iter());
+    let crossing = calls.iter().filter(|call| circles[&call.caller] != circles[&call.callee]);
+    let called: HashSet<usize> = crossing.map(|call| circles[&call.callee]).collect();
+    calls.iter().map(|call| call.caller).filter(move |caller| !called.contains(&circles[caller]))
+}
+
+/// Whether this opens a budget that runs out, which one of only `max_output` never does.
+fn opens_budget(db: &dyn Db, enter: &Expr) -> bool {
+    let Some(call) = PreludeCall::of(db, enter).filter(|call| call.name() == "_enter_budget") else {
+        return false;
+    };
+    ["tokens", "time", "model_calls"].into_iter().any(|limit| call.setting(limit) != Some(Value::Null))
 }
 
 /// `place` says what surrounds the node.
 fn collect(db: &dyn Db, node: Node, place: Call, calls: &mut Vec<Call>) {
-    let is_call_of = |kind: &ExprKind, name| matches!(kind, ExprKind::Call { function, .. } if function.is_prelude(db, name));
+    let looping = Call { in_loop: place.in_loop || !place.in_budget, ..place };
     let (mut inside, mut once) = (place, None);
     match node {
         Node::Stmt(stmt) => match &stmt.kind {
-            StmtKind::While { .. } => inside.in_loop = true,
-            StmtKind::For { items, .. } => (inside.in_loop, once) = (true, Some(items)),
+            StmtKind::While { .. } => inside = looping,
+            StmtKind::For { items, .. } => (inside, once) = (looping, Some(items)),
             StmtKind::With { enter, .. } => {
-                Node::Expr(enter).walk(&mut |part| {
-                    inside.in_budget |=
-                        matches!(part, Node::Expr(it) if is_call_of(&it.kind, "_enter_budget"));
-                });
+                (inside.in_budget, once) = (place.in_budget || opens_budget(db, enter), Some(enter))
             }
             _ => {}
         },
@@ -82,7 +115,7 @@ fn collect(db: &dyn Db, node: Node, place: Call, calls: &mut Vec<Call>) {
             if let ExprKind::Call { function, args, .. } = &expr.kind {
                 calls.push(Call { callee: *function, loc: expr.loc, ..place });
                 if function.is_prelude(db, "parallel_map") {
-                    (inside.in_loop, once) = (true, args.first());
+                    (inside, once) = (looping, args.first());
                 }
             }
         }
