@@ -97,9 +97,17 @@ impl Database {
             }
             return file;
         }
-        let file = File::new(self, module.into(), path.into(), text.into(), Origin::User);
+        let file = File::builder(module.into(), path.into(), text.into(), Origin::User)
+            .durability(Durability::MEDIUM)
+            .new(self);
         self.change_modules(|modules| modules.insert(module.into(), file));
         file
+    }
+
+    /// Says that a file will change often. What depends on no such file is then kept across an edit unseen.
+    pub fn expect_edits(&mut self, file: File) {
+        let text = file.text(self).to_owned();
+        file.set_text(self).with_durability(Durability::LOW).to(text.into());
     }
 
     /// Forgets a module, so that imports of it are missing again.

@@ -177,8 +177,13 @@ pub(crate) fn is_finite(db: &dyn Db, id: BodyId) -> bool {
 
 /// Type arguments that lack what their function needs, and generic code with no last instance.
 pub(crate) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {
+    files.iter().flat_map(|&file| file_problems(db, file)).cloned().collect()
+}
+
+#[salsa::tracked(returns(deref))]
+fn file_problems(db: &dyn Db, file: File) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for &item in files.iter().flat_map(|&file| file_items(db, file)) {
+    for &item in file_items(db, file) {
         let of_fields =
             Expansion::run(db, |found| field_instances(db, item, &mut |instance, loc| found(instance, loc)));
         problems.extend(of_fields.problems);

@@ -19,7 +19,10 @@ pub(crate) fn map<T: Sync, R: Send>(
         let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < tasks.len());
         std::iter::from_fn(claim).map(|index| (index, work(db, &tasks[index]))).collect()
     };
-    let threads = cores().min(tasks.len());
+    let threads = match tasks.len() {
+        0 | 1 => 1,
+        count => thread::available_parallelism().map_or(1, usize::from).min(count),
+    };
     let mut results = thread::scope(|scope| {
         // If a thread cannot be started, the others do its share.
         let start = |_| {
@@ -36,22 +39,4 @@ pub(crate) fn map<T: Sync, R: Send>(
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
-}
-
-/// For work that gains from seeing many items together: one share a core, each of at least `least` items.
-pub(crate) fn in_shares<T: Sync, R: Send>(
-    db: &dyn Db,
-    items: &[T],
-    least: usize,
-    work: impl Fn(&dyn Db, &[T]) -> Vec<R> + Sync,
-) -> Vec<R> {
-    if items.len() < 2 * least {
-        return work(db, items);
-    }
-    let shares: Vec<&[T]> = items.chunks(items.len().div_ceil(cores()).max(least)).collect();
-    map(db, &shares, |db, share| work(db, share)).into_iter().flatten().collect()
-}
-
-fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
 }

@@ -1,11 +1,23 @@
 //! Whole files and projects: which files belong together, and everything that is wrong with them.
+//!
+//! An editor checks the whole project after each edit. So no pass here or in the lints visits each item itself:
+//! it asks a query for each file, or one for the whole [`FileSet`] if only an edit of a type can change its answer.
+
+use std::ops::Range;
 
 use ecow::EcoString;
 use foldhash::HashSet;
 use sema_base::with_stack;
 
 use crate::items::{file_items, file_syntax};
-use crate::{Db, File, ItemId, Origin, Problem, Report, body, defs, instances, parallel, scope};
+use crate::{Db, File, Origin, Problem, Report, body, defs, instances, parallel, scope};
+
+/// The files of a project, as the key of a query.
+#[salsa::interned(debug, unsafe(no_lifetime), revisions = usize::MAX)]
+pub(crate) struct FileSet {
+    #[returns(deref)]
+    pub files: Vec<File>,
+}
 
 /// The user's modules that `file` imports, whether or not the database holds them. The driver loads those that exist.
 pub fn imports(db: &dyn Db, file: File) -> Vec<EcoString> {
@@ -35,13 +47,23 @@ pub fn check_file(db: &dyn Db, file: File) -> Vec<Report> {
 }
 
 fn file_problems(db: &dyn Db, file: File) -> impl Iterator<Item = &Problem> {
-    let items = file_items(db, file).iter().flat_map(move |&item| item_problems(db, item));
+    let items = shares(db, file).flat_map(move |share| share_problems(db, file, share));
     scope::problems(db, file).iter().chain(items)
 }
 
-fn item_problems(db: &dyn Db, item: ItemId) -> impl Iterator<Item = &Problem> {
-    let bodies = defs::item_bodies(db, item).into_iter().flat_map(move |id| &body(db, id).problems);
-    defs::item_problems(db, item).chain(bodies)
+/// A file's items are checked in shares, so that all cores can work on one large file.
+fn shares(db: &dyn Db, file: File) -> Range<usize> {
+    0..file_items(db, file).len().div_ceil(ITEMS_PER_TASK)
+}
+
+#[salsa::tracked(returns(deref))]
+fn share_problems(db: &dyn Db, file: File, share: usize) -> Vec<Problem> {
+    let items = file_items(db, file).chunks(ITEMS_PER_TASK).nth(share).unwrap_or_default();
+    let of_item = |&item| {
+        let bodies = defs::item_bodies(db, item).into_iter().flat_map(move |id| &body(db, id).problems);
+        defs::item_problems(db, item).chain(bodies)
+    };
+    items.iter().flat_map(of_item).cloned().collect()
 }
 
 /// Everything that is wrong with the files that `roots` reach, file by file and in source order.
@@ -50,12 +72,11 @@ pub fn check_project(db: &dyn Db, roots: &[File]) -> Vec<Report> {
     roots.iter().for_each(|&root| walk.visit(db, root));
     let files = walk.files;
     let mut reports: Vec<Report> = walk.cycles.iter().map(|problem| problem.report(db)).collect();
-    let items: Vec<ItemId> = files.iter().flat_map(|&file| file_items(db, file)).copied().collect();
-    let is_large = items.len() >= 4 * ITEMS_PER_TASK;
+    let is_large = files.iter().map(|&file| file_items(db, file).len()).sum::<usize>() >= 4 * ITEMS_PER_TASK;
     if is_large {
         // The results wait in the database for the loop below.
-        let tasks: Vec<&[ItemId]> = items.chunks(ITEMS_PER_TASK).collect();
-        parallel::map(db, &tasks, |db, items| items.iter().flat_map(|&item| item_problems(db, item)).count());
+        let tasks = files.iter().flat_map(|&file| shares(db, file).map(move |share| (file, share)));
+        parallel::map(db, &Vec::from_iter(tasks), |db, &(file, share)| share_problems(db, file, share).len());
     }
     reports.extend(files.iter().flat_map(|&file| check_file(db, file)));
     let has_errors = |reports: &[Report]| reports.iter().any(|report| report.diagnostic.is_error());

@@ -62,6 +62,9 @@ impl Project {
         let module = self.layout.module_of(path);
         let file = self.db.set_file(&module, &path.to_string_lossy(), text);
         let is_new = self.held.insert(module, file).is_none();
+        if is_new {
+            self.db.expect_edits(file);
+        }
         if !self.roots.contains(&file) {
             self.roots.push(file);
         }

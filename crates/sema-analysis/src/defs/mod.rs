@@ -21,8 +21,9 @@ pub use others::{const_ty, handler_def, law_def, policy_def};
 pub use resolve::{BUILTIN_TYPES, builtin as builtin_ty, declared_ty, generics, own_type_args, prelude_ty};
 pub use simulate::simulate_def;
 
+use crate::items::file_items;
 use crate::tree::BodyKind;
-use crate::{BodyId, Db, EffectSet, ItemId, ItemKind, Loc, Problem, Ty};
+use crate::{BodyId, Db, EffectSet, File, ItemId, ItemKind, Loc, Problem, Ty};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Generic {
@@ -305,6 +306,11 @@ pub fn item_bodies(db: &dyn Db, item: ItemId) -> Vec<BodyId> {
         }
         ItemKind::Import | ItemKind::Policy | ItemKind::Extend | ItemKind::Broken => Vec::new(),
     }
+}
+
+/// Every body of a file.
+pub(crate) fn file_bodies(db: &dyn Db, file: File) -> impl Iterator<Item = BodyId> {
+    file_items(db, file).iter().flat_map(|&item| item_bodies(db, item))
 }
 
 /// The problems of an item's definition, without those of its bodies.

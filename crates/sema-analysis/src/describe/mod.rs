@@ -20,11 +20,12 @@ pub use depends::rule_dependencies;
 pub use uses::{Reader, Target, is_simulate, targets};
 
 use crate::defs::{self, ClauseKind};
+use crate::project::FileSet;
 use crate::{BodyId, Db, File, ItemId, Problem, Ty, body};
 
 /// What keeps files whose types check from being described.
 pub(crate) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {
-    let mut problems = round_trip::problems(db, files);
+    let mut problems = round_trip::problems(db, FileSet::new(db, files.to_vec())).to_vec();
     problems.extend(files.iter().flat_map(|&file| patterns::problems(db, file)).cloned());
     problems
 }
@@ -101,7 +102,7 @@ impl<'db> Describer<'db> {
             ty: self.ty(&param.ty.substitute(type_args)),
         };
         Site {
-            parameters: arguments(function).iter().map(parameter).collect(),
+            parameters: function.written_params().iter().map(parameter).collect(),
             name: item.name(self.db).clone(),
             target: self.ty(&def.target.substitute(type_args)),
             task: def.task.written.clone(),
@@ -243,9 +244,13 @@ impl<'db> Describer<'db> {
     }
 }
 
-/// The parameters of a `simulate def` as it declares them, without `by`.
-pub(crate) fn arguments(function: &defs::FunctionDef) -> &[defs::Param] {
-    function.params.split_last().map_or(&[], |(_by, declared)| declared)
+/// The clauses of a struct or a `simulate def`, which are those that may be judged. Any other item has none.
+pub(crate) fn clauses_on_answers(db: &dyn Db, item: ItemId) -> &[defs::Clause] {
+    match item.kind(db) {
+        crate::ItemKind::Struct => &defs::struct_def(db, item).clauses,
+        _ if is_simulate(db, item) => &defs::simulate_def(db, item).clauses,
+        _ => &[],
+    }
 }
 
 /// The judged clauses of a struct or function, each with the name that `sema calibrate` knows it by.

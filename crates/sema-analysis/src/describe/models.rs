@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
+use super::clauses_on_answers;
 use super::constants::{self, definition};
-use super::is_simulate;
 use crate::items::file_items;
 use crate::tree::{Expr, ExprKind, Stmt, StmtKind};
-use crate::{Db, File, ItemId, ItemKind, Loc, body, defs};
+use crate::{Db, File, ItemId, Loc, body, defs};
 
 const PROVIDERS: [&str; 5] = ["local", "openai", "anthropic", "gemini", "ollama"];
 
@@ -72,11 +72,7 @@ pub(crate) fn argument<'a>(db: &dyn Db, function: ItemId, args: &'a [Expr], name
 pub fn models<'a>(db: &'a dyn Db, files: &[File]) -> Models<'a> {
     let mut models = Models::default();
     for &item in files.iter().flat_map(|&file| file_items(db, file)) {
-        let clauses: &[_] = match item.kind(db) {
-            ItemKind::Struct => &defs::struct_def(db, item).clauses,
-            _ if is_simulate(db, item) => &defs::simulate_def(db, item).clauses,
-            _ => &[],
-        };
+        let clauses = clauses_on_answers(db, item);
         let by_default = clauses.iter().find(|it| it.judged.as_ref().is_some_and(|it| it.judge.is_none()));
         models.judge = models.judge.or(by_default.map(|clause| clause.loc));
         // A call with temporaries is met twice, and first with them.

@@ -4,14 +4,13 @@ use foldhash::HashMap;
 use sema_schema::{Constant, Pattern};
 
 use super::constants;
-use crate::items::file_items;
 use crate::tree::{Expr, ExprKind};
 use crate::{Db, File, Problem, body, defs};
 
 #[salsa::tracked(returns(deref))]
 pub(super) fn problems(db: &dyn Db, file: File) -> Vec<Problem> {
     let (mut problems, mut faults) = (Vec::new(), HashMap::default());
-    for id in file_items(db, file).iter().flat_map(|&item| defs::item_bodies(db, item)) {
+    for id in defs::file_bodies(db, file) {
         body(db, id).each_expr(|expr| {
             let Some(argument) = pattern_argument(db, expr) else { return };
             let Some(Constant::Str(source)) = constants::scalar(db, argument) else { return };

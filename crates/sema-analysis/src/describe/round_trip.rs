@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 use sema_base::with_stack;
 
 use super::uses::{Reader, reader, targets, uses};
-use super::{arguments, constants, declared_fields, held_types};
+use super::{constants, declared_fields, held_types};
 use crate::items::file_items;
+use crate::project::FileSet;
 use crate::tree::ExprKind;
 use crate::{Db, File, ItemId, Loc, Problem, Ty, body, defs};
 
@@ -29,22 +30,28 @@ struct Flaw {
     site: Option<Loc>,
 }
 
-pub(super) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {
+/// What a file asks of types, and where.
+#[salsa::tracked(returns(deref))]
+fn demands(db: &dyn Db, file: File) -> Vec<(Ty, Demand, Loc)> {
+    let mut found = Vec::new();
+    for target in targets(db, file) {
+        found.push((target.ty.clone(), Demand::Read, target.loc));
+        if let Reader::Simulate(item) = target.reader {
+            let shown = defs::function_def(db, item).written_params().iter();
+            found.extend(shown.map(|param| (param.ty.clone(), Demand::Show, param.loc)));
+        }
+    }
+    let all = file_items(db, file).iter().flat_map(|&item| uses(db, item));
+    let written = all.filter(|used| reader(db, used).is_none());
+    found.extend(written.map(|used| (used.ty.clone(), Demand::Write, used.loc)));
+    found
+}
+
+#[salsa::tracked(returns(deref))]
+pub(super) fn problems(db: &dyn Db, project: FileSet) -> Vec<Problem> {
     let mut checker = Checker { db, sound: HashSet::default(), problems: Vec::new() };
-    for &file in files {
-        for target in targets(db, file) {
-            checker.check(&target.ty, Demand::Read, target.loc);
-            if let Reader::Simulate(item) = target.reader {
-                for param in arguments(defs::function_def(db, item)) {
-                    checker.check(&param.ty, Demand::Show, param.loc);
-                }
-            }
-        }
-        for used in file_items(db, file).iter().flat_map(|&item| uses(db, item)) {
-            if reader(db, used).is_none() {
-                checker.check(&used.ty, Demand::Write, used.loc);
-            }
-        }
+    for (ty, demand, loc) in project.files(db).iter().flat_map(|&file| demands(db, file)) {
+        checker.check(ty, *demand, *loc);
     }
     // One call may both read and write, and needs only one error.
     let mut places = HashSet::default();

@@ -141,16 +141,14 @@ fn native_summary(db: &dyn Db, function: ItemId) -> Summary {
     Summary { performs, result: params.clone(), receiver: params, bounds: Set::default() }
 }
 
-/// Every body in the files that has code.
-pub(crate) fn bodies(db: &dyn Db, files: &[File]) -> Vec<BodyId> {
-    let items = files.iter().flat_map(|&file| file_items(db, file));
-    items.flat_map(|&item| defs::item_bodies(db, item)).collect()
-}
-
 /// Every handler in the files, with the event that it is for.
 pub(crate) fn handlers(db: &dyn Db, files: &[File]) -> Vec<(ItemId, ItemId)> {
-    let items = files.iter().flat_map(|&file| file_items(db, file));
-    let handlers = items.filter(|item| item.kind(db) == ItemKind::Handler);
+    files.iter().flat_map(|&file| file_handlers(db, file)).copied().collect()
+}
+
+#[salsa::tracked(returns(deref))]
+fn file_handlers(db: &dyn Db, file: File) -> Vec<(ItemId, ItemId)> {
+    let handlers = file_items(db, file).iter().filter(|item| item.kind(db) == ItemKind::Handler);
     handlers.filter_map(|&item| Some((item, event_of(db, &defs::handler_def(db, item).event)?))).collect()
 }
 

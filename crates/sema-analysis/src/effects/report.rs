@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use super::limits::{Limit, Purpose, Violation};
 use super::row::{Atom, Step};
-use super::{Set, bodies, facts, handlers, spoken, summary};
+use super::{Facts, Set, facts, handlers, spoken, summary};
 use crate::defs::{self, main_body};
-use crate::{Db, Effect, EffectSet, File, ItemId, Loc, Problem};
+use crate::{BodyId, Db, Effect, EffectSet, File, ItemId, Loc, Problem};
 
 /// How many links of a long chain are shown at each of its ends.
 const SHOWN_LINKS: usize = 4;
@@ -14,7 +14,7 @@ const SHOWN_LINKS: usize = 4;
 pub(crate) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {
     let handlers = handlers(db, files);
     let mut problems = Vec::new();
-    for body in bodies(db, files) {
+    for &body in files.iter().flat_map(|&file| suspects(db, file)) {
         let facts = facts(db, body);
         // Nested policies, or a callee's several limits, may refuse one thing twice.
         let mut places = Set::default();
@@ -26,6 +26,13 @@ pub(crate) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {
         }
     }
     problems
+}
+
+/// The bodies that break a limit, or that send an event under a policy.
+#[salsa::tracked(returns(deref))]
+fn suspects(db: &dyn Db, file: File) -> Vec<BodyId> {
+    let is_suspect = |facts: &Facts| !facts.violations.is_empty() || !facts.sends.is_empty();
+    defs::file_bodies(db, file).filter(|&body| is_suspect(facts(db, body))).collect()
 }
 
 fn explain(db: &dyn Db, violation: &Violation) -> Problem {

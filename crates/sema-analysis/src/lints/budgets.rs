@@ -23,7 +23,7 @@ struct Call {
     in_budget: bool,
 }
 
-pub(super) fn unbudgeted_loops(context: &mut Context) -> Vec<Problem> {
+pub(super) fn unbudgeted_loops(context: &Context) -> Vec<Problem> {
     let db = context.db;
     let mut calls = Vec::new();
     for item in context

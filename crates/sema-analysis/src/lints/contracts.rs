@@ -1,48 +1,78 @@
 //! Contracts that contradict themselves.
 
-use sema_schema::{Contract, Type, TypeId, Types, broken_rule, contradiction};
+use sema_schema::{Contract, Field, Type, TypeId, Types, broken_rule, contradiction};
 
 use super::Context;
-use crate::describe::declared_fields;
-use crate::{ItemId, ItemKind, Problem, Ty, defs};
+use crate::describe::{Describer, declared_fields};
+use crate::items::file_items;
+use crate::project::FileSet;
+use crate::{Db, ItemKind, Problem, Ty, defs};
 
-pub(super) fn unsatisfiable(context: &mut Context) -> Vec<Problem> {
-    let db = context.db;
-    let mut problems = Vec::new();
-    each_declaration(context, |types, item, id| {
-        let mut check = |name: &str, written: &defs::Contract, ty: TypeId, contract: &Contract| {
-            let Some(predicate) = written.predicates.last() else { return };
-            // A type that is empty in itself has been reported where it is declared.
-            let why = contradiction(types, ty, contract);
-            if let Some(why) = why.filter(|_| contradiction(types, ty, &Contract::default()).is_none()) {
-                let message = format!("no value can satisfy the rules of `{name}`: {why}");
-                problems.push(
-                    Problem::warning("unsatisfiable-refinement", predicate.loc, message)
-                        .with_remedy("correct the bounds; as they stand, every value is refused"),
-                );
-            }
-        };
-        if let Type::Alias(alias) = &types[id] {
-            check(&alias.name, &defs::alias_def(db, item).contract, alias.base, &alias.contract);
-        }
-        for (written, field) in declared_fields(db, item).zip(types[id].fields()) {
-            check(&field.name, &written.contract, field.ty, &field.contract);
-        }
-    });
-    problems
+#[derive(Debug, Default, PartialEq)]
+struct Findings {
+    unsatisfiable: Vec<Problem>,
+    broken_defaults: Vec<Problem>,
 }
 
-pub(super) fn broken_defaults(context: &mut Context) -> Vec<Problem> {
-    let db = context.db;
-    let mut problems = Vec::new();
-    each_declaration(context, |types, item, id| {
-        problems.extend(declared_fields(db, item).zip(types[id].fields()).filter_map(|(written, field)| {
-            let default = field.default.as_ref()?.json.as_ref()?;
-            let rule = broken_rule(types, field.ty, &field.contract, &default.parse().ok()?)?;
-            Some(broken_default(written, &format!("{default}, breaks `{}`", rule.text)))
-        }));
-    });
-    problems
+pub(super) fn unsatisfiable(context: &Context) -> Vec<Problem> {
+    findings(context.db, FileSet::new(context.db, context.files.to_vec())).unsatisfiable.clone()
+}
+
+pub(super) fn broken_defaults(context: &Context) -> Vec<Problem> {
+    findings(context.db, FileSet::new(context.db, context.files.to_vec())).broken_defaults.clone()
+}
+
+/// Looks at each struct, enum and refined type. A generic one is described with its parameters left opaque.
+#[salsa::tracked]
+fn findings(db: &dyn Db, project: FileSet) -> Findings {
+    let (mut describer, mut found) = (Describer::new(db), Findings::default());
+    let items = project.files(db).iter().flat_map(|&file| file_items(db, file));
+    for &item in items.filter(|it| matches!(it.kind(db), ItemKind::Struct | ItemKind::Enum | ItemKind::Alias))
+    {
+        let ty = defs::declared_ty(db, item);
+        if !matches!(ty, Ty::Struct(own, _) | Ty::Enum(own, _) | Ty::Alias(own, _) if own == item) {
+            continue;
+        }
+        let id = describer.ty(&ty);
+        let types = describer.types();
+        if let Type::Alias(alias) = &types[id] {
+            let written = &defs::alias_def(db, item).contract;
+            found.unsatisfiable.extend(no_value(types, &alias.name, written, alias.base, &alias.contract));
+        }
+        for (written, field) in declared_fields(db, item).zip(types[id].fields()) {
+            found.unsatisfiable.extend(no_value(
+                types,
+                &field.name,
+                &written.contract,
+                field.ty,
+                &field.contract,
+            ));
+            found.broken_defaults.extend(refused_default(types, written, field));
+        }
+    }
+    found
+}
+
+fn no_value(
+    types: &Types,
+    name: &str,
+    written: &defs::Contract,
+    ty: TypeId,
+    contract: &Contract,
+) -> Option<Problem> {
+    let predicate = written.predicates.last()?;
+    // A type that is empty in itself has been reported where it is declared.
+    let why = contradiction(types, ty, contract)
+        .filter(|_| contradiction(types, ty, &Contract::default()).is_none())?;
+    let message = format!("no value can satisfy the rules of `{name}`: {why}");
+    let problem = Problem::warning("unsatisfiable-refinement", predicate.loc, message);
+    Some(problem.with_remedy("correct the bounds; as they stand, every value is refused"))
+}
+
+fn refused_default(types: &Types, written: &defs::Field, field: &Field) -> Option<Problem> {
+    let default = field.default.as_ref()?.json.as_ref()?;
+    let rule = broken_rule(types, field.ty, &field.contract, &default.parse().ok()?)?;
+    Some(broken_default(written, &format!("{default}, breaks `{}`", rule.text)))
 }
 
 /// `fault` goes on from "the default of `name`,".
@@ -50,19 +80,4 @@ pub fn broken_default(field: &defs::Field, fault: &str) -> Problem {
     Problem::warning("default-breaks-where", field.loc, format!("the default of `{}`, {fault}", field.name))
         .with_note("a value that leaves the field out is refused")
         .with_remedy("choose a default that passes, or drop it to make the field required")
-}
-
-/// Visits each struct, enum and refined type. A generic one is described with its parameters left opaque.
-fn each_declaration(context: &mut Context, mut visit: impl FnMut(&Types, ItemId, TypeId)) {
-    let db = context.db;
-    for item in context
-        .items()
-        .filter(|it| matches!(it.kind(db), ItemKind::Struct | ItemKind::Enum | ItemKind::Alias))
-    {
-        let ty = defs::declared_ty(db, item);
-        if matches!(ty, Ty::Struct(own, _) | Ty::Enum(own, _) | Ty::Alias(own, _) if own == item) {
-            let id = context.describer.ty(&ty);
-            visit(context.describer.types(), item, id);
-        }
-    }
 }

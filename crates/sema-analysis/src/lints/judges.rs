@@ -5,8 +5,9 @@ use foldhash::HashSet;
 
 use super::{Calibration, Context, Options};
 use crate::defs::{self, ClauseKind};
-use crate::describe::{is_simulate, judged_sites, reachable_types};
-use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty};
+use crate::describe::{Reader, clauses_on_answers, judged_sites, reachable_types, targets};
+use crate::items::file_items;
+use crate::{Db, File, ItemId, Loc, Problem, Ty};
 
 /// A judged clause that gates.
 struct Gate {
@@ -22,7 +23,7 @@ impl Gate {
     }
 }
 
-pub(super) fn uncalibrated(context: &mut Context) -> Vec<Problem> {
+pub(super) fn uncalibrated(context: &Context) -> Vec<Problem> {
     let warning = |gate: Gate| {
         let why = match &gate.calibration {
             Calibration::Absent => {
@@ -41,7 +42,7 @@ pub(super) fn uncalibrated(context: &mut Context) -> Vec<Problem> {
     gates(context).into_iter().filter_map(warning).collect()
 }
 
-pub(super) fn stale(context: &mut Context) -> Vec<Problem> {
+pub(super) fn stale(context: &Context) -> Vec<Problem> {
     let warning = |gate: Gate| {
         let Calibration::Decayed(why) = &gate.calibration else { return None };
         let remedy =
@@ -53,7 +54,7 @@ pub(super) fn stale(context: &mut Context) -> Vec<Problem> {
     gates(context).into_iter().filter_map(warning).collect()
 }
 
-pub(super) fn unmonitored(context: &mut Context) -> Vec<Problem> {
+pub(super) fn unmonitored(context: &Context) -> Vec<Problem> {
     let warning = |gate: Gate| {
         Problem::warning(
             "unmonitored-judge",
@@ -80,8 +81,18 @@ pub fn assurance(db: &dyn Db, function: ItemId, options: &Options) -> &'static s
 }
 
 fn gates(context: &Context) -> Vec<Gate> {
-    let watched = monitored_items(context);
-    gates_of(context.db, context.items(), context.options, |item| watched.contains(&item))
+    let db = context.db;
+    let judged: Vec<ItemId> =
+        context.files.iter().flat_map(|&file| judged_items(db, file)).copied().collect();
+    let watched = if judged.is_empty() { HashSet::default() } else { monitored_items(context) };
+    gates_of(db, judged.into_iter(), context.options, |item| watched.contains(&item))
+}
+
+#[salsa::tracked(returns(deref))]
+fn judged_items(db: &dyn Db, file: File) -> Vec<ItemId> {
+    let is_judged =
+        |item: &ItemId| clauses_on_answers(db, *item).iter().any(|clause| clause.judged.is_some());
+    file_items(db, file).iter().copied().filter(is_judged).collect()
 }
 
 fn gates_of(
@@ -92,11 +103,7 @@ fn gates_of(
 ) -> Vec<Gate> {
     let mut gates = Vec::new();
     for item in items {
-        let clauses = match item.kind(db) {
-            ItemKind::Struct => &defs::struct_def(db, item).clauses,
-            _ if is_simulate(db, item) => &defs::simulate_def(db, item).clauses,
-            _ => continue,
-        };
+        let clauses = clauses_on_answers(db, item);
         for (site, clause) in judged_sites(db, item, clauses).filter(|(_, it)| it.kind != ClauseKind::Check) {
             let calibration = options.calibrations.get(site.as_str()).cloned().unwrap_or_default();
             gates.push(Gate { site, loc: clause.loc, is_monitored: is_monitored(item), calibration });
@@ -108,7 +115,11 @@ fn gates_of(
 /// The functions that have a monitor, and the structs that only such functions give.
 fn monitored_items(context: &Context) -> HashSet<ItemId> {
     let db = context.db;
-    let functions = context.items().filter(|item| is_simulate(db, *item));
+    let functions =
+        context.files.iter().flat_map(|&file| targets(db, file)).filter_map(|target| match target.reader {
+            Reader::Simulate(item) => Some(item),
+            _ => None,
+        });
     let (with, without): (Vec<ItemId>, _) =
         functions.partition(|item| defs::simulate_def(db, *item).monitor.is_some());
     let structs = |functions: &[ItemId]| -> HashSet<ItemId> {

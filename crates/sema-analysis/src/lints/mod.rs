@@ -16,11 +16,10 @@ use foldhash::HashSet;
 use sema_syntax::Severity;
 use serde::Deserialize;
 
-use crate::describe::{Describer, Target, targets};
+use crate::describe::{Target, targets};
 use crate::items::file_items;
-use crate::tree::{Expr, ExprKind};
 use crate::trust::{self, Endorsement};
-use crate::{Db, File, ItemId, Problem, Report, body, check_project, defs, project_files};
+use crate::{Db, File, ItemId, Problem, Report, check_project, project_files};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -57,7 +56,7 @@ enum Shown {
     ByDoctor,
 }
 
-type Pass = fn(&mut Context) -> Vec<Problem>;
+type Pass = fn(&Context) -> Vec<Problem>;
 
 const LINTS: &[(&str, Shown, Pass)] = &[
     ("all-optional-target", Shown::Always, weak::all_optional),
@@ -96,9 +95,9 @@ pub fn check(db: &dyn Db, roots: &[File], options: &Options) -> Vec<Report> {
     let mut reports = check_project(db, roots);
     let files = project_files(db, roots);
     if !reports.iter().any(|report| report.diagnostic.is_error()) {
-        let mut context = Context { db, files: &files, options, describer: Describer::new(db) };
+        let context = Context { db, files: &files, options };
         for &(_, _, pass) in LINTS.iter().filter(|(name, shown, _)| options.runs(name, *shown)) {
-            reports.extend(pass(&mut context).iter().map(|problem| problem.report(db)));
+            reports.extend(pass(&context).iter().map(|problem| problem.report(db)));
         }
     }
     let allowed = allow::Allowed::read(db, &files, &mut reports);
@@ -152,7 +151,6 @@ struct Context<'a> {
     db: &'a dyn Db,
     files: &'a [File],
     options: &'a Options,
-    describer: Describer<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -166,20 +164,9 @@ impl<'a> Context<'a> {
         let db = self.db;
         self.files.iter().flat_map(move |&file| targets(db, file)).filter(|target| !target.ty.is_generic())
     }
-
-    /// Visits each call of a declared function, with its arguments.
-    fn each_call(&self, mut visit: impl FnMut(&'a Expr, ItemId, &'a [Expr])) {
-        for id in self.items().flat_map(|item| defs::item_bodies(self.db, item)) {
-            body(self.db, id).each_expr(|expr| {
-                if let ExprKind::Call { function, args, .. } = &expr.kind {
-                    visit(expr, *function, args);
-                }
-            });
-        }
-    }
 }
 
-fn endorsements(context: &mut Context) -> Vec<Problem> {
+fn endorsements(context: &Context) -> Vec<Problem> {
     let warning = |Endorsement { loc, reason }| {
         Problem::warning("endorsed-value", loc, format!("this value is trusted on your word alone: {reason}"))
             .with_remedy("make sure that the reason still holds, then add `# sema: allow(endorsed-value)`")

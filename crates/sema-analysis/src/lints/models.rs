@@ -6,59 +6,74 @@ use sema_schema::{Fitting, Provider};
 use super::Context;
 use crate::describe::constants::definition;
 use crate::describe::models::{PreludeCall, argument};
-use crate::describe::{Describer, Reader, is_simulate};
+use crate::describe::{Describer, Reader, is_simulate, targets};
 use crate::tree::{Expr, ExprKind};
-use crate::{Db, ItemId, ItemKind, Loc, Problem, Ty, body, defs, parallel};
+use crate::{Db, File, ItemId, ItemKind, Loc, Problem, Ty, body, defs, parallel};
 
 /// Enough to be worth handing to another thread.
-const TARGETS_PER_THREAD: usize = 128;
+const TARGETS_PER_TASK: usize = 128;
 
-pub(super) fn misfits(context: &mut Context) -> Vec<Problem> {
-    let db = context.db;
-    let asked = askings(context).into_iter().flat_map(|(ty, model, loc)| {
-        strict_providers(db, model, &mut 0).into_iter().map(move |provider| (ty.clone(), provider, loc))
-    });
-    parallel::in_shares(db, &Vec::from_iter(asked), TARGETS_PER_THREAD, |db, share| {
-        let (mut describer, mut fitting) = (Describer::new(db), Fitting::default());
-        let warning = |(ty, provider, loc): &(Ty, Provider, Loc)| {
-            let target = describer.ty(ty);
-            let why = fitting.misfit(describer.types(), target, *provider)?;
-            let mode = if *provider == Provider::Compatible { Provider::OpenAi } else { *provider }.name();
-            let message =
-                format!("`{}` does not fit the structured-output mode of `{mode}`: {why}", ty.show(db));
-            Some(
-                Problem::warning("schema-mode-misfit", *loc, message)
-                    .with_note("the call falls back to `json_only`: the schema is in the prompt, and the answer is checked as ever")
-                    .with_remedy("simplify the type, or give the model `schema=json_only` to say that this is meant"),
-            )
-        };
-        share.iter().filter_map(warning).collect()
-    })
+pub(super) fn misfits(context: &Context) -> Vec<Problem> {
+    let shares = |&file| {
+        let count = askings(context.db, file).len().div_ceil(TARGETS_PER_TASK);
+        (0..count).map(move |share| (file, share))
+    };
+    let tasks: Vec<(File, usize)> = context.files.iter().flat_map(shares).collect();
+    parallel::map(context.db, &tasks, |db, &(file, share)| share_misfits(db, file, share).to_vec()).concat()
 }
 
-/// Each target with the expression of a model that is asked for it.
-fn askings<'a>(context: &Context<'a>) -> Vec<(Ty, &'a Expr, Loc)> {
-    let db = context.db;
-    let declared = context.targets().filter_map(|target| {
+#[salsa::tracked(returns(deref))]
+fn share_misfits(db: &dyn Db, file: File, share: usize) -> Vec<Problem> {
+    let (mut describer, mut fitting) = (Describer::new(db), Fitting::default());
+    let warning = |(ty, provider, loc): &(Ty, Provider, Loc)| {
+        let target = describer.ty(ty);
+        let why = fitting.misfit(describer.types(), target, *provider)?;
+        let mode = if *provider == Provider::Compatible { Provider::OpenAi } else { *provider }.name();
+        let message = format!("`{}` does not fit the structured-output mode of `{mode}`: {why}", ty.show(db));
+        Some(
+            Problem::warning("schema-mode-misfit", *loc, message)
+                .with_note("the call falls back to `json_only`: the schema is in the prompt, and the answer is checked as ever")
+                .with_remedy("simplify the type, or give the model `schema=json_only` to say that this is meant"),
+        )
+    };
+    askings(db, file)
+        .chunks(TARGETS_PER_TASK)
+        .nth(share)
+        .unwrap_or_default()
+        .iter()
+        .filter_map(warning)
+        .collect()
+}
+
+/// Each target of a file, with a provider that is asked for it in its structured-output mode.
+#[salsa::tracked(returns(deref))]
+fn askings(db: &dyn Db, file: File) -> Vec<(Ty, Provider, Loc)> {
+    let declared = targets(db, file).iter().filter_map(|target| {
         let Reader::Simulate(item) = target.reader else { return None };
         let model = body(db, defs::function_def(db, item).params.last()?.default?).value()?;
-        Some((target.ty.clone(), model, target.loc))
+        Some((&target.ty, model, target.loc))
     });
     let mut found: Vec<_> = declared.collect();
-    context.each_call(|call, function, args| {
-        let Ty::Result(target, _) = &call.ty else { return };
-        let is_decode = function.is_prelude(db, "decode");
-        if target.is_generic() || !is_decode && !is_simulate(db, function) {
-            return;
-        }
-        let is_new = |model: &&Expr| {
-            !matches!(model.kind, ExprKind::Default { .. }) || !defs::generics(db, function).is_empty()
-        };
-        found.extend(
-            argument(db, function, args, "by").filter(is_new).map(|by| (Ty::clone(target), by, call.loc)),
-        );
+    for id in defs::file_bodies(db, file) {
+        body(db, id)
+            .each_expr(|call| found.extend(asked_by(db, call).map(|(ty, model)| (ty, model, call.loc))));
+    }
+    let concrete = found.into_iter().filter(|(ty, ..)| !ty.is_generic());
+    let asked = concrete.flat_map(|(ty, model, loc)| {
+        strict_providers(db, model, &mut 0).into_iter().map(move |provider| (ty.clone(), provider, loc))
     });
-    found
+    asked.collect()
+}
+
+/// The target and the model of a call, unless the callee's declaration has both.
+fn asked_by<'a>(db: &dyn Db, call: &'a Expr) -> Option<(&'a Ty, &'a Expr)> {
+    let (ExprKind::Call { function, args, .. }, Ty::Result(target, _)) = (&call.kind, &call.ty) else {
+        return None;
+    };
+    (function.is_prelude(db, "decode") || is_simulate(db, *function)).then_some(())?;
+    let model = argument(db, *function, args, "by")?;
+    let is_new = !matches!(model.kind, ExprKind::Default { .. }) || !defs::generics(db, *function).is_empty();
+    is_new.then_some((target, model))
 }
 
 /// The providers whose structured-output mode a model uses, as far as that can be told without running.
@@ -89,7 +104,7 @@ fn strict_providers<'a>(db: &'a dyn Db, model: &'a Expr, steps: &mut u32) -> Vec
     Vec::from_iter(is_first_variant("schema").then_some(provider))
 }
 
-pub(super) fn unhandled_exhaustion(context: &mut Context) -> Vec<Problem> {
+pub(super) fn unhandled_exhaustion(context: &Context) -> Vec<Problem> {
     let db = context.db;
     let handles = |item: ItemId| {
         item.kind(db) == ItemKind::Handler

@@ -8,7 +8,7 @@ use crate::defs::{self, ClauseKind};
 use crate::describe::{Reader, Target, declared_fields, reachable_types};
 use crate::{Db, ItemId, Problem, Ty};
 
-pub(super) fn all_optional(context: &mut Context) -> Vec<Problem> {
+pub(super) fn all_optional(context: &Context) -> Vec<Problem> {
     const CODE: &str = "all-optional-target";
     const REMEDY: &str = "make at least one field required, or add an `invariant` that some field is given";
     let (db, mut seen) = (context.db, HashSet::default());
@@ -69,7 +69,7 @@ fn is_ensured(db: &dyn Db, target: &Target) -> bool {
     matches!(target.reader, Reader::Simulate(item) if has_gate(&defs::simulate_def(db, item).clauses))
 }
 
-pub(super) fn without_rule(context: &mut Context) -> Vec<Problem> {
+pub(super) fn without_rule(context: &Context) -> Vec<Problem> {
     let (db, mut seen) = (context.db, HashSet::default());
     let has_rule = |ty: &Ty| match ty {
         Ty::Alias(item, _) => !defs::alias_def(db, *item).contract.predicates.is_empty(),
@@ -112,7 +112,7 @@ fn declarations<'a>(db: &dyn Db, targets: impl Iterator<Item = &'a Target>) -> V
     declared.filter(|item| is_users(db, *item) && seen.insert(*item)).collect()
 }
 
-pub(super) fn without_sem(context: &mut Context) -> Vec<Problem> {
+pub(super) fn without_sem(context: &Context) -> Vec<Problem> {
     let db = context.db;
     let warning = |item: ItemId| {
         let bare =
@@ -142,7 +142,7 @@ fn has_sem(db: &dyn Db, ty: &Ty) -> bool {
     })
 }
 
-pub(super) fn bare_json(context: &mut Context) -> Vec<Problem> {
+pub(super) fn bare_json(context: &Context) -> Vec<Problem> {
     let db = context.db;
     let is_bare = |ty: &Ty| ty.mentions(&|part| *part == Ty::Json);
     let warning = |loc, subject: String| {

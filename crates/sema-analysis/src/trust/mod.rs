@@ -25,8 +25,8 @@ use sema_base::with_stack;
 use self::label::{Atom, Label, Part, Sink, Source, Step};
 pub use crate::defs::Trust;
 use crate::effects::{MAX_ROUNDS, Set, native};
-use crate::tree::{ExprKind, Literal};
-use crate::{BodyId, Db, ItemId, Loc, defs};
+use crate::tree::{Expr, ExprKind, Literal};
+use crate::{BodyId, Db, File, ItemId, Loc, defs};
 
 /// A label as a program spells it.
 pub fn name(label: Trust) -> &'static str {
@@ -71,18 +71,14 @@ pub struct Endorsement {
 }
 
 /// Every `endorse` in the files, in source order.
-pub fn endorsements(db: &dyn Db, files: &[crate::File]) -> Vec<Endorsement> {
-    crate::effects::bodies(db, files)
-        .into_iter()
-        .flat_map(|body| endorsements_in(db, body))
-        .cloned()
-        .collect()
+pub fn endorsements(db: &dyn Db, files: &[File]) -> Vec<Endorsement> {
+    files.iter().flat_map(|&file| endorsements_in(db, file)).cloned().collect()
 }
 
-#[salsa::tracked]
-fn endorsements_in(db: &dyn Db, body: BodyId) -> Vec<Endorsement> {
+#[salsa::tracked(returns(deref))]
+fn endorsements_in(db: &dyn Db, file: File) -> Vec<Endorsement> {
     let mut found = Vec::new();
-    crate::body(db, body).each_expr(|expr| {
+    let mut visit = |expr: &Expr| {
         if let ExprKind::Call { function, args, .. } = &expr.kind
             && let ([_, reason], true) = (&args[..], function.is_prelude(db, "endorse"))
         {
@@ -92,7 +88,8 @@ fn endorsements_in(db: &dyn Db, body: BodyId) -> Vec<Endorsement> {
             };
             found.push(Endorsement { loc: expr.loc, reason });
         }
-    });
+    };
+    defs::file_bodies(db, file).for_each(|body| crate::body(db, body).each_expr(&mut visit));
     found
 }
 

@@ -5,13 +5,14 @@ use indexmap::IndexMap;
 
 use super::label::{Atom, Sink, Source, Step};
 use super::natives::verified;
-use super::{Demand, Trust, endorsements, facts, name};
+use super::{Demand, Facts, Trust, endorsements, facts, name};
 use crate::defs::{self, main_body};
-use crate::effects::{Set, bodies, function_of, handlers, is_written_by_user, joined, spoken};
-use crate::{Db, File, ItemId, Loc, Problem};
+use crate::effects::{Set, function_of, handlers, is_written_by_user, joined, spoken};
+use crate::{BodyId, Db, File, ItemId, Loc, Problem};
 
 pub(crate) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {
-    let all: Vec<_> = bodies(db, files).into_iter().map(|body| facts(db, body)).collect();
+    let all: Vec<_> =
+        files.iter().flat_map(|&file| suspects(db, file)).map(|&body| facts(db, body)).collect();
     let violations =
         worst(all.iter().flat_map(|facts| &facts.violations).map(|demand| (level_of(demand), demand)));
     let mut problems: Vec<Problem> = violations
@@ -25,6 +26,13 @@ pub(crate) fn problems(db: &dyn Db, files: &[File]) -> Vec<Problem> {
             .with_remedy("say why the value is safe, as in `reason=\"it is one of the listed names\"`")
     }));
     problems
+}
+
+/// The bodies that miss a demand, or that send untrusted data in an event.
+#[salsa::tracked(returns(deref))]
+fn suspects(db: &dyn Db, file: File) -> Vec<BodyId> {
+    let is_suspect = |facts: &Facts| !facts.violations.is_empty() || !facts.sends.is_empty();
+    defs::file_bodies(db, file).filter(|&body| is_suspect(facts(db, body))).collect()
 }
 
 /// What is wrong with calling a function through `batch`, `serve` or Python, whose arguments are at most

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use sema_analysis::{Database, File, check_project};
+use sema_analysis::{Database, File, check_project, lints};
 
 struct Watched {
     db: Database,
@@ -90,4 +90,19 @@ fn one_line_parses_only_what_it_names() {
     let root = watched.set("main", "print(1 + 2)\n".to_owned());
     let (errors, [parsed]) = watched.check(root, ["parsed"]);
     assert!(errors == 0 && parsed <= 4, "{parsed} pieces of source were parsed");
+}
+
+#[test]
+fn an_edit_runs_nothing_for_the_other_files() {
+    let queries_after_an_edit = |files: usize| {
+        let mut watched = Watched::new();
+        let roots = Vec::from_iter((100 - files..100).map(|at| watched.set(&format!("m{at}"), module(at, "1"))));
+        watched.db.expect_edits(roots[0]);
+        assert_eq!(lints::check(&watched.db, &roots, &Default::default()), []);
+        watched.ran.lock().unwrap().clear();
+        watched.set(&format!("m{}", 100 - files), module(100 - files, "2"));
+        assert_eq!(lints::check(&watched.db, &roots, &Default::default()), []);
+        watched.ran.lock().unwrap().len()
+    };
+    assert_eq!(queries_after_an_edit(100), queries_after_an_edit(3));
 }
