@@ -8,14 +8,15 @@ use std::io::{self, BufRead, BufReader, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use sema_driver::Project;
+use sema_runtime::{Format, Unreadable};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::row::{self, Outcome};
 use crate::{Error, Input, Summary};
 
-/// The version of the output's lines, and of the file beside it.
-const VERSION: u32 = 1;
+/// That of the file beside the output, whose version stands for the output's lines too.
+const FORMAT: Format = Format { member: "sema_batch", version: 1 };
 
 /// How many rows one pass of the sort places, which bounds its memory.
 const SORTED_AT_ONCE: u64 = 1 << 20;
@@ -80,7 +81,7 @@ impl Identity {
             .chain(swaps.iter().map(ToString::to_string))
             .for_each(|text| _ = hasher.update(text.as_bytes()).update(&[0xff]));
         Identity {
-            sema_batch: VERSION,
+            sema_batch: FORMAT.version,
             function: function.into(),
             program: hasher.finalize().to_string(),
             rows: input.hash.clone(),
@@ -88,16 +89,15 @@ impl Identity {
     }
 
     /// Why this batch cannot go on from the one that `state` describes.
-    fn mismatch(&self, state: &File, resume: Resume) -> Option<String> {
-        let Ok(earlier) = serde_json::from_reader::<_, Identity>(BufReader::new(state)) else {
-            return Some("is not empty, and no record beside it says that a batch wrote it".into());
+    fn mismatch(&self, state: &str, resume: Resume) -> Option<String> {
+        let earlier: Identity = match FORMAT.read(state.as_bytes()) {
+            Ok(earlier) => earlier,
+            Err(Unreadable::Damaged(_)) => {
+                return Some("is not empty, and no record beside it says that a batch wrote it".into());
+            }
+            Err(newer) => return Some(format!("cannot be resumed: {newer}")),
         };
-        if earlier.sema_batch != VERSION {
-            Some(format!(
-                "is a batch of version {}, and this Sema reads version {VERSION}",
-                earlier.sema_batch
-            ))
-        } else if earlier.function != self.function {
+        if earlier.function != self.function {
             Some(format!("holds the results of `{}`", earlier.function))
         } else if earlier.rows != self.rows {
             Some("holds the results of other rows: the input has changed".into())
@@ -253,7 +253,7 @@ fn claim(path: &Path, identity: &Identity, resume: Resume) -> Result<File, Error
         File::create(path).map_err(unwritable)?;
     }
     if path.metadata().is_ok_and(|found| found.len() > 0)
-        && let Some(mismatch) = identity.mismatch(&state, resume)
+        && let Some(mismatch) = identity.mismatch(&io::read_to_string(&state).unwrap_or_default(), resume)
     {
         if state.metadata().is_ok_and(|found| found.len() == 0) {
             let _ = fs::remove_file(state_path);

@@ -13,6 +13,7 @@ use sema_value::Value;
 use sema_vm::Vm;
 
 use crate::executor::{run_until_stalled, until};
+use crate::gist::Targets;
 use crate::models::{Defaults, Grading, Routes, Shapes};
 use crate::task::{Embeddings, HostCall, Task};
 use crate::{Console, Failures, Level, Preview, Stop, World};
@@ -31,6 +32,7 @@ pub(crate) struct Shared {
     pub vm: Vm,
     pub routes: Routes,
     pub shapes: Shapes,
+    pub targets: Targets,
     pub defaults: Defaults,
     pub grading: Grading,
     pub embeddings: Embeddings,
@@ -62,9 +64,9 @@ impl Runtime {
             ..Default::default()
         };
         let vm = Vm::new(world.program.clone(), settings);
-        let (routes, shapes, defaults, grading, embeddings) = Default::default();
+        let (routes, shapes, targets, defaults, grading, embeddings) = Default::default();
         Runtime {
-            shared: Rc::new(Shared { world, vm, routes, shapes, defaults, grading, embeddings }),
+            shared: Rc::new(Shared { world, vm, routes, shapes, targets, defaults, grading, embeddings }),
             number: None,
         }
     }

@@ -51,6 +51,8 @@ pub enum SetupError {
     Digest(PathBuf),
     #[error("{path} cannot be replayed by this command: it is the journal of `sema {1}`", path = .0.display())]
     OtherCommand(PathBuf, String),
+    #[error("{path} cannot be replayed: its values are in version {1} of the wire format; upgrade Sema", path = .0.display())]
+    NewerWire(PathBuf, u32),
     #[error("there is no cache to read, because the project sets `journal = \"digest\"`")]
     NoCache,
     #[error("{0}")]

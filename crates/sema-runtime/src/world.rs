@@ -10,7 +10,7 @@ use sema_bytecode::Program;
 use sema_schema::{Type, Verdict};
 use sema_value::Json;
 
-use crate::cache::Cache;
+use crate::cache::{Cache, Sought};
 use crate::calibration::{self, Calibrations, Claim};
 use crate::journal::{self, End, Header, Journal, Reader};
 use crate::models::Registry;
@@ -108,13 +108,12 @@ impl World {
     }
 
     pub(crate) fn note_accepted(&self, accepted: impl FnOnce() -> Accepted) {
-        if matches!(self.cache.answers, Answers::Recorded | Answers::Recording) {
+        if self.cache.answers.reads_recordings() {
             lock(&self.accepted).push(accepted());
         }
     }
 
-    /// The file of each recording that has been asked for, whether or not there is one.
-    pub fn recordings_sought(&self) -> Vec<PathBuf> {
+    pub fn recordings_sought(&self) -> Sought {
         lock(&self.cache.sought).clone()
     }
 
@@ -167,7 +166,8 @@ fn header(program: &Program, settings: &Settings) -> Header {
     let file =
         entry.map(|entry| program.code.location(program.code.function(entry.function).entry as usize).file);
     Header {
-        sema_journal: journal::VERSION,
+        sema_journal: journal::FORMAT.version,
+        release: journal::RELEASE.into(),
         wire_version: sema_schema::ABI_VERSION,
         started: jiff::Timestamp::now(),
         command: settings.command.clone(),
@@ -187,6 +187,9 @@ fn replaying(path: &Path, settings: &mut Settings) -> Result<Journal, SetupError
     let header = &reader.header;
     if header.digest {
         return Err(SetupError::Digest(path.into()));
+    }
+    if header.wire_version > sema_schema::ABI_VERSION {
+        return Err(SetupError::NewerWire(path.into(), header.wire_version));
     }
     if header.command != settings.command {
         return Err(SetupError::OtherCommand(path.into(), header.command.clone()));

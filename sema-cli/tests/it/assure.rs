@@ -170,6 +170,25 @@ fn recordings_replay_offline_feed_judges_and_go_stale() {
 }
 
 #[test]
+fn recording_again_renews_a_reworded_recording_and_spares_a_later_version() {
+    let server = Server::playing(Service::Ollama, vec![answer("one"), answer("two")]);
+    let source =
+        "simulate def word() -> str by m:\n    sem \"Say a word\"\ntest \"it speaks\":\n    word()?\n";
+    let scratch = project(&(server.model("") + source));
+    let record = |code| {
+        scratch.sema(&["clean"]).exits(0);
+        report(&scratch, &["--record"], code)
+    };
+    record(0);
+    let path = scratch.path().join("recordings").read_dir().unwrap().next().unwrap().unwrap().path();
+    scratch.write(&path, scratch.read(&path).replace("Say a word", "Your task: Say a word"));
+    assert!(record(0)["warnings"][0].is_null() && scratch.read(&path).contains("\"two\""));
+    scratch.write(&path, "{\"sema_answer\": 2}");
+    assert!(check(&record(1), "test it speaks")["message"].to_string().contains("it is of version 2"));
+    assert_eq!(scratch.read(&path), "{\"sema_answer\": 2}");
+}
+
+#[test]
 fn each_test_starts_its_scripts_afresh_and_has_a_time_limit() {
     let scratch = project(
         "model m = scripted(['1', '2'])\n\

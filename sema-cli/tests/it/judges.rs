@@ -143,6 +143,7 @@ fn a_damaged_calibration_stops_the_run_and_a_replay_needs_none() {
     let journal = file_in(&scratch, ".sema/journal");
     edit(&scratch, &file_in(&scratch, "calibration"), "\"sema_calibration\": 1", "\"sema_calibration\": 9");
     assert_has(&sema(&scratch, &["run"]).exits(1).stderr, "it is of version 9");
+    assert_has(&calibrate(&scratch, "rate").exits(1).stderr, "it is of version 9");
     let asked = server.seen().len();
     assert_eq!(sema(&scratch, &["run", "--replay", &journal]).exits(0).stdout, first.stdout);
     assert_eq!(server.seen().len(), asked);

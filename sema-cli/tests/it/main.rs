@@ -9,6 +9,7 @@ mod docs;
 mod doctor;
 mod errors;
 mod fmt;
+mod formats;
 mod hosted;
 mod journal;
 mod judges;

@@ -7,11 +7,10 @@ mod mutation;
 mod round_trip;
 mod written;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use sema_bytecode::Program;
+use sema_runtime::cache::Sought;
 use sema_runtime::{Accepted, Answers, Captured, JournalMode, Runtime, Settings, Totals, World};
 use sema_value::Value;
 use sema_vm::Vm;
@@ -26,7 +25,7 @@ use crate::{Check, Options, Status};
 #[derive(Default)]
 pub struct Evidence {
     pub accepted: Vec<Accepted>,
-    pub sought: HashSet<PathBuf>,
+    pub sought: Sought,
     pub totals: Totals,
 }
 
@@ -101,7 +100,7 @@ impl<'p> Bench<'p> {
             }
         }
         _ = world.finish(bench.check.status == Status::Passed);
-        let sought = world.recordings_sought().into_iter().collect();
+        let sought = world.recordings_sought();
         (bench.check, Evidence { accepted: world.take_accepted(), sought, totals: world.totals() })
     }
 

@@ -4,20 +4,31 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Usage;
 use crate::journal::{Answer, Reply, Request, to_text};
 use crate::store::hash;
+use crate::{Format, Unreadable, Usage};
 
-/// The version of an entry's format.
-pub const VERSION: u32 = 1;
+pub(super) const FORMAT: Format = Format { member: "sema_answer", version: 1 };
 
 /// Names a request, and which repeat of it this is within one call from the host.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key(String);
 
+/// The cache goes by a request's exact words, and a recording by its gist.
+pub(crate) struct Keys {
+    pub cached: Key,
+    pub recorded: Key,
+}
+
+impl Keys {
+    pub fn same(key: Key) -> Keys {
+        Keys { cached: key.clone(), recorded: key }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Stored {
-    pub sema_answer: u32,
+    sema_answer: u32,
     pub key: Key,
     pub site: String,
     /// Only a recording has it, for whoever reviews the file.
@@ -28,34 +39,19 @@ pub struct Stored {
     checksum: String,
 }
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unreadable {
-    #[error("it is damaged")]
-    Damaged,
-    #[error("it is of version {0}, and this Sema reads version {VERSION}")]
-    Version(u32),
-}
-
 impl Stored {
     pub(crate) fn new(key: Key, site: &str, reply: Reply, usage: Usage) -> Stored {
         let checksum = checksum(&key, &reply, usage);
-        Stored { sema_answer: VERSION, key, site: site.into(), request: None, reply, usage, checksum }
+        Stored { sema_answer: FORMAT.version, key, site: site.into(), request: None, reply, usage, checksum }
     }
 
-    /// Reads an entry, and checks that it is whole and of this version.
+    /// Reads an entry, and checks that it is whole.
     pub fn parse(bytes: &[u8]) -> Result<Stored, Unreadable> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            sema_answer: u32,
+        let entry: Stored = FORMAT.read(bytes)?;
+        if entry.checksum != checksum(&entry.key, &entry.reply, entry.usage) {
+            return Err(Unreadable::Damaged("it does not match its checksum".into()));
         }
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let version =
-            serde_json::from_slice::<Versioned>(bytes).map_err(|_| Unreadable::Damaged)?.sema_answer;
-        if version != VERSION {
-            return Err(Unreadable::Version(version));
-        }
-        let is_whole = |entry: &Stored| entry.checksum == checksum(&entry.key, &entry.reply, entry.usage);
-        serde_json::from_slice(bytes).ok().filter(is_whole).ok_or(Unreadable::Damaged)
+        Ok(entry)
     }
 
     pub(crate) fn into_answer(self) -> Answer {

@@ -5,17 +5,19 @@
 
 mod entry;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-pub use entry::{Key, Stored, Unreadable, VERSION};
+pub(crate) use entry::Keys;
+pub use entry::{Key, Stored};
 
-use crate::journal::to_text;
-use crate::store::{Store, append_private, replace};
+use self::entry::FORMAT;
+use crate::journal::{Request, to_text};
+use crate::store::{Store, append_private};
 use crate::{Console, Level, lock};
 
 /// The folder in a project's root that `sema assure --record` fills.
@@ -35,6 +37,16 @@ pub enum Answers {
     Recording,
 }
 
+impl Answers {
+    pub(crate) fn reads_recordings(self) -> bool {
+        matches!(self, Answers::Recorded | Answers::Recording)
+    }
+}
+
+/// The file of each recording that has been asked for, whether or not there is one, and whether its answer was used
+/// for a request in other words.
+pub type Sought = BTreeMap<PathBuf, bool>;
+
 pub(crate) struct Cache {
     pub answers: Answers,
     /// None where the project keeps no cache.
@@ -44,7 +56,7 @@ pub(crate) struct Cache {
     is_writable: AtomicBool,
     /// The files whose damage has been reported.
     reported: Mutex<HashSet<PathBuf>>,
-    pub sought: Mutex<Vec<PathBuf>>,
+    pub sought: Mutex<Sought>,
 }
 
 impl Cache {
@@ -65,11 +77,14 @@ impl Cache {
         self.store.is_some() || self.answers != Answers::Live
     }
 
-    pub fn find(&self, key: &Key) -> Option<Stored> {
+    /// `is_current` says whether a recording's request is worded as it would be now.
+    pub fn find(&self, keys: &Keys, is_current: impl Fn(&Request) -> bool) -> Option<Stored> {
         match self.answers {
             Answers::Live => None,
-            Answers::Cached => self.cached(key),
-            Answers::Recorded | Answers::Recording => self.recorded(key).or_else(|| self.cached(key)),
+            Answers::Cached => self.cached(&keys.cached),
+            Answers::Recorded | Answers::Recording => {
+                self.recorded(&keys.recorded, is_current).or_else(|| self.cached(&keys.cached))
+            }
         }
     }
 
@@ -77,7 +92,7 @@ impl Cache {
     fn cached(&self, key: &Key) -> Option<Stored> {
         let path = bucket(self.store.as_ref()?, key);
         let bytes = self.read(&path)?;
-        let start = format!("{{\"sema_answer\":{VERSION},\"key\":\"");
+        let start = format!("{{\"{}\":{},\"key\":\"", FORMAT.member, FORMAT.version);
         let mut end = bytes.len();
         let lines = memchr::memrchr_iter(b'\n', &bytes).map(|at| at + 1).chain([0]).map(|at| {
             let line = bytes[at..end].trim_ascii_end();
@@ -93,10 +108,14 @@ impl Cache {
             .find_map(|line| self.parse(&path, line, key))
     }
 
-    fn recorded(&self, key: &Key) -> Option<Stored> {
+    /// One in other words still answers, unless it can be recorded anew.
+    fn recorded(&self, key: &Key, is_current: impl Fn(&Request) -> bool) -> Option<Stored> {
         let path = self.recording(key);
-        lock(&self.sought).push(path.clone());
-        self.parse(&path, &self.read(&path)?, key)
+        let is_reworded = |entry: &Stored| !entry.request.iter().all(&is_current);
+        let found = self.read(&path).and_then(|bytes| self.parse(&path, &bytes, key));
+        let found = found.filter(|entry| self.answers == Answers::Recorded || !is_reworded(entry));
+        *lock(&self.sought).entry(path).or_default() |= found.as_ref().is_some_and(is_reworded);
+        found
     }
 
     fn recording(&self, key: &Key) -> PathBuf {
@@ -140,12 +159,8 @@ impl Cache {
     }
 
     pub fn record(&self, entry: &Stored) -> Result<(), String> {
-        let path = self.recording(&entry.key);
-        let write = || {
-            fs::create_dir_all(&self.recordings)?;
-            replace(&path, &(serde_json::to_string_pretty(entry)? + "\n"))
-        };
-        write().map_err(|error| format!("cannot write {}: {error}", path.display()))
+        let text = serde_json::to_string_pretty(entry).map_err(|error| error.to_string())?;
+        FORMAT.write(&self.recording(&entry.key), &(text + "\n"))
     }
 }
 
@@ -182,7 +197,7 @@ mod tests {
     }
 
     fn text(cache: &Cache, repeat: u32) -> Option<Reply> {
-        cache.find(&entry(repeat, "").key).map(|found| found.reply)
+        cache.find(&Keys::same(entry(repeat, "").key), |_| true).map(|found| found.reply)
     }
 
     #[test]
@@ -212,7 +227,7 @@ mod tests {
             fs::write(&path, damaged).unwrap();
             let (cache, console) = open(root.path(), Answers::Cached);
             assert_eq!(text(&cache, 0), None);
-            assert!(console.take().ends_with("is passed over: it is damaged\n"));
+            assert!(console.take().contains("is passed over: it is damaged"));
             cache.keep(&entry(0, "second"));
             assert_eq!(text(&cache, 0), Some(Reply::Text("second".into())));
         }

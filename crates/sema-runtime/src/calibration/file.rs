@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Level;
+use crate::Format;
 use crate::journal::to_text;
-use crate::store::{hash, replace};
+use crate::store::hash;
 
 /// The folder in a project's root.
 pub const FOLDER: &str = "calibration";
 
-/// The version of a calibration's format.
-pub const VERSION: u32 = 1;
+const FORMAT: Format = Format { member: "sema_calibration", version: 1 };
 
 /// All that a score depends on, but for the value that is judged.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct Subject {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Calibration {
-    pub sema_calibration: u32,
+    sema_calibration: u32,
     #[serde(flatten)]
     pub subject: Subject,
     pub calibrated: jiff::Timestamp,
@@ -65,7 +65,7 @@ impl Subject {
 impl Calibration {
     pub fn new(subject: Subject, alpha: f64, tries: u32, examples: Vec<Example>) -> Calibration {
         let calibrated = jiff::Timestamp::now();
-        Calibration { sema_calibration: VERSION, subject, calibrated, alpha, tries, examples }
+        Calibration { sema_calibration: FORMAT.version, subject, calibrated, alpha, tries, examples }
     }
 
     pub fn level(&self) -> Level {
@@ -81,22 +81,14 @@ impl Calibration {
     }
 
     pub fn read(path: &Path) -> Result<Calibration, String> {
-        let text = fs::read_to_string(path).map_err(|error| error.to_string());
-        text.and_then(|text| Calibration::parse(text.trim_start_matches('\u{feff}')))
+        let bytes = fs::read(path).map_err(|error| error.to_string());
+        bytes
+            .and_then(|bytes| Calibration::parse(&bytes))
             .map_err(|why| format!("cannot read {}: {why}", path.display()))
     }
 
-    fn parse(text: &str) -> Result<Calibration, String> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            sema_calibration: u32,
-        }
-        let damaged = |error: serde_json::Error| format!("it is damaged ({error})");
-        let version = serde_json::from_str::<Versioned>(text).map_err(damaged)?.sema_calibration;
-        if version != VERSION {
-            return Err(format!("it is of version {version}, and this Sema reads version {VERSION}"));
-        }
-        let calibration: Calibration = serde_json::from_str(text).map_err(damaged)?;
+    fn parse(bytes: &[u8]) -> Result<Calibration, String> {
+        let calibration: Calibration = FORMAT.read(bytes).map_err(|problem| problem.to_string())?;
         if !calibration.examples.iter().all(|example| (0.0..=1.0).contains(&example.score)) {
             return Err("it has a score that is not from 0 to 1".into());
         }
@@ -113,9 +105,6 @@ impl Calibration {
         let lines: Vec<String> = self.examples.iter().map(|it| format!("    {}", to_text(it))).collect();
         let text = format!("{}\n{}\n  ]\n}}\n", head.trim_end_matches([']', '\n', '}']), lines.join(",\n"));
         let path = self.subject.path(root);
-        fs::create_dir_all(root.join(FOLDER))
-            .and_then(|()| replace(&path, &text))
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-        Ok(path)
+        FORMAT.write(&path, &text).map(|()| path)
     }
 }

@@ -11,7 +11,7 @@ mod threshold;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-pub use file::{Calibration, Example, FOLDER, Subject, VERSION};
+pub use file::{Calibration, Example, FOLDER, Subject};
 use foldhash::HashMap;
 pub use rendering::{label, render, subject_types};
 use sema_base::counted;
@@ -145,7 +145,7 @@ impl Calibrations {
         } else if old.judge != subject.judge {
             format!("it was calibrated with `{}`, and its judge is now `{}`", old.judge, subject.judge)
         } else {
-            "the names or descriptors of its values have changed since it was calibrated".into()
+            "the names or descriptors of its values, or the way that Sema shows them to a judge, have changed since it was calibrated".into()
         })
     }
 }

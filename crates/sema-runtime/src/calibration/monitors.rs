@@ -1,5 +1,6 @@
 //! What each monitor has seen, kept between runs in `.sema/monitors/` and shared by all processes.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -11,11 +12,11 @@ use serde::{Deserialize, Serialize};
 use super::Calibration;
 use super::drift::DriftTest;
 use crate::journal::to_text;
-use crate::lock;
 use crate::store::{Store, append_private, replace};
+use crate::{Format, lock};
 
 const FOLDER: &str = "monitors";
-const VERSION: u32 = 1;
+const FORMAT: Format = Format { member: "sema_monitor", version: 1 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Watch {
@@ -46,19 +47,19 @@ impl Monitors {
     /// A damaged file is an error and no fresh start, since it may have held an alarm.
     pub fn read(&self, calibration: &Calibration) -> Result<Watch, String> {
         let path = self.path(calibration);
-        let unreadable = || format!("the state of its monitor, {}, cannot be read", path.display());
+        let unreadable = |why: &dyn Display| {
+            format!("the state of its monitor, {}, cannot be read: {why}", path.display())
+        };
         if let Some(unsaved) = lock(&self.unsaved).get(&path) {
             return Ok(unsaved.clone());
         }
         let stored = match fs::read(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
-            read => {
-                let watch = read.ok().and_then(|bytes| serde_json::from_slice::<Watch>(&bytes).ok());
-                Some(watch.filter(|watch| watch.sema_monitor == VERSION).ok_or_else(unreadable)?)
-            }
+            Err(error) => return Err(unreadable(&error)),
+            Ok(bytes) => Some(FORMAT.read::<Watch>(&bytes).map_err(|problem| unreadable(&problem))?),
         };
         let fresh =
-            || Watch { sema_monitor: VERSION, calibrated: calibration.calibrated, ..Watch::default() };
+            || Watch { sema_monitor: FORMAT.version, calibrated: calibration.calibrated, ..Watch::default() };
         Ok(stored.filter(|watch| watch.calibrated == calibration.calibrated).unwrap_or_else(fresh))
     }
 

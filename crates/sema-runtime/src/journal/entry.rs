@@ -1,4 +1,4 @@
-//! The lines of a journal. Changing what they hold changes [`VERSION`](super::VERSION).
+//! The lines of a journal. Changing what they hold changes the version in [`FORMAT`](super::FORMAT).
 
 use sema_ladder::{FailureKind, RoundKind};
 use sema_value::{Message, Role};
@@ -15,6 +15,8 @@ pub type Wire = Box<RawValue>;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Header {
     pub sema_journal: u32,
+    /// The release of Sema that wrote it.
+    pub release: String,
     pub wire_version: u32,
     pub started: jiff::Timestamp,
     /// What started the run, such as `run` or `batch`.
@@ -102,9 +104,18 @@ pub struct Request {
     pub messages: Vec<Said>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub schema: Option<String>,
+    /// A hash of what the program asks, apart from Sema's wording. An embedding has none of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gist: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+impl Request {
+    pub(crate) fn is_worded_as(&self, other: &Request) -> bool {
+        self.messages == other.messages && self.schema == other.schema
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Said {
     pub role: Role,
     pub text: String,

@@ -1,5 +1,6 @@
 //! The journal: everything that a run asked and was told, one JSON object a line. docs/journal.md has the format.
 
+mod agreement;
 mod difference;
 mod entry;
 mod reader;
@@ -21,10 +22,12 @@ use self::replay::Replay;
 use self::secrets::Secrets;
 use self::writer::Writer;
 use crate::store::{Store, hash};
-use crate::{Console, Level, lock};
+use crate::{Console, Format, Level, lock};
 
-/// The format's version, which every journal states in its first line.
-pub const VERSION: u32 = 1;
+/// That of the first line, whose version stands for all the others.
+pub(crate) const FORMAT: Format = Format { member: "sema_journal", version: 1 };
+
+pub(crate) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// Where a run's entries go: to a file, nowhere, or to be compared with those of a recorded run.
 pub(crate) struct Journal {
@@ -104,10 +107,11 @@ impl Journal {
         Ok(())
     }
 
+    /// A replay compares none: the request that names it follows.
     pub fn record_schema(&self, task: &str, hash: &str, text: &str) -> Result<(), Difference> {
         {
-            let State { sink, schemas, .. } = &mut *lock(&self.state);
-            if schemas.contains(hash) || matches!(sink, Sink::Replay(replay) if replay.is_partial()) {
+            let schemas = &mut lock(&self.state).schemas;
+            if self.is_replay || schemas.contains(hash) {
                 return Ok(());
             }
             if schemas.len() == REMEMBERED_SCHEMAS {

@@ -4,9 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
-use super::{Header, Line, VERSION};
+use super::{FORMAT, Header, Line};
+use crate::Unreadable;
 
 /// Yields each entry after the header. A line that cannot be read is yielded as [`Damage`], and passed over.
 pub struct Reader {
@@ -23,8 +22,8 @@ pub enum OpenError {
     Unreadable(PathBuf, io::Error),
     #[error("{} is not a journal, or its first line is damaged", .0.display())]
     NotAJournal(PathBuf),
-    #[error("{path} is a journal of version {1}, and this Sema reads version {VERSION}", path = .0.display())]
-    Version(PathBuf, u32),
+    #[error("cannot read {path}: {1}", path = .0.display())]
+    Newer(PathBuf, Unreadable),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,21 +37,14 @@ pub struct Damage {
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Reader, OpenError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            sema_journal: u32,
-        }
         let unreadable = |error| OpenError::Unreadable(path.into(), error);
-        let foreign = |_| OpenError::NotAJournal(path.into());
         let mut input = BufReader::new(File::open(path).map_err(unreadable)?);
         let mut first = Vec::new();
         input.read_until(b'\n', &mut first).map_err(unreadable)?;
-        let first = first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&first);
-        let version = serde_json::from_slice::<Versioned>(first).map_err(foreign)?.sema_journal;
-        if version != VERSION {
-            return Err(OpenError::Version(path.into(), version));
-        }
-        let header = serde_json::from_slice(first).map_err(foreign)?;
+        let header = FORMAT.read(&first).map_err(|problem| match problem {
+            Unreadable::Damaged(_) => OpenError::NotAJournal(path.into()),
+            newer => OpenError::Newer(path.into(), newer),
+        })?;
         Ok(Reader { header, path: path.into(), input: Some(input), number: 1, text: String::new() })
     }
 

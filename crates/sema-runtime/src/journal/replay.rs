@@ -7,10 +7,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
-use serde_json::Value;
-
+use super::agreement::agrees;
 use super::difference::{between, summary};
-use super::{Entry, Line, Reader};
+use super::{Entry, Line, RELEASE, Reader};
 use crate::{Console, Level};
 
 pub(super) struct Replay {
@@ -55,13 +54,8 @@ impl Replay {
         }
     }
 
-    /// Whether only one call is followed. Any call may have been the first to use a schema, so none is compared.
-    pub fn is_partial(&self) -> bool {
-        self.call.is_some()
-    }
-
     fn passes_over(&self, line: &Line) -> bool {
-        self.call.as_ref().is_some_and(|call| line.call() != call || matches!(line.entry, Entry::Schema(_)))
+        matches!(line.entry, Entry::Schema(_)) || self.call.as_ref().is_some_and(|call| line.call() != call)
     }
 
     pub fn poll_turn(&mut self, task: &str, waker: &Waker) -> Poll<()> {
@@ -79,12 +73,8 @@ impl Replay {
 
     /// Checks a line that the run would have written. One that the journal has lost cannot be checked.
     pub fn expect(&mut self, line: &str) -> Result<(), Difference> {
-        if self.next.is_none() {
-            return Ok(());
-        }
-        // A tool such as `jq` may have written the journal again, with its keys in another order.
-        let (recorded, json) = (self.reader.current().1, |text| serde_json::from_str::<Value>(text).ok());
-        if recorded == line || json(recorded).is_some_and(|recorded| Some(recorded) == json(line)) {
+        let Some(recorded) = &self.next else { return Ok(()) };
+        if self.reader.current().1 == line || Line::parse(line).is_ok_and(|now| agrees(recorded, &now)) {
             self.advance();
         } else if self.lost > 0 {
             self.lost -= 1;
@@ -104,14 +94,18 @@ impl Replay {
     }
 
     fn stop(&self, describe: impl FnOnce(&Entry) -> String) -> Difference {
-        let (line, _) = self.reader.current();
+        let ((line, _), release) = (self.reader.current(), &self.reader.header.release);
         let detail = match &self.next {
             _ if self.lost > 0 => "the run needs an entry that is damaged".into(),
-            None if self.is_partial() => {
+            None if self.call.is_some() => {
                 "the journal has no more of this call, which another run may have made".into()
             }
             None => "the journal ends here, because the recorded run was interrupted".into(),
-            Some(next) => describe(&next.entry),
+            Some(next) if release == RELEASE => describe(&next.entry),
+            Some(next) => format!(
+                "{}\nSema {release} wrote the journal, and may word a report or read an answer in another way than {RELEASE}",
+                describe(&next.entry)
+            ),
         };
         Difference { line: line - self.lost, detail }
     }

@@ -9,6 +9,7 @@ use sema_value::{Message, Value};
 
 use super::Task;
 use crate::budget::Budgets;
+use crate::gist::Gist;
 use crate::journal::{Answer, Entry, Failure, Reply, Request, Said};
 use crate::models::{Backend, Member, Route, Shape};
 use crate::{Preview, Stop, Usage, lock};
@@ -20,6 +21,8 @@ pub(super) struct Asker<'c> {
     pub route: Rc<Route>,
     /// The member that answered last. A repair goes back to the model that made the mistake.
     pub member: usize,
+    /// That of the next request, where Sema puts words of its own into it.
+    pub gist: Option<Gist>,
     purpose: Purpose,
 }
 
@@ -34,7 +37,7 @@ pub(super) enum Purpose {
 
 impl<'c> Asker<'c> {
     pub fn new(site: &'c str, budgets: &'c Budgets, route: Rc<Route>, purpose: Purpose) -> Asker<'c> {
-        Asker { site, budgets, route, member: 0, purpose }
+        Asker { site, budgets, route, member: 0, gist: None, purpose }
     }
 }
 
@@ -48,6 +51,7 @@ pub(super) struct Attempt<'c> {
     pub member: &'c Member,
     pub has_fallback: bool,
     pub shape: &'c Shape,
+    pub gist: Option<Gist>,
     pub purpose: Purpose,
 }
 
@@ -69,7 +73,7 @@ impl Task<'_> {
         wording: Wording<'_>,
         usage: &mut Usage,
     ) -> Result<Result<(String, Rc<Shape>), Failure>, Stop> {
-        let Asker { site, budgets, route, member: current, purpose } = asker;
+        let Asker { site, budgets, route, member: current, gist, purpose } = asker;
         let mut failures: Vec<Failure> = Vec::new();
         let mut denial = None;
         for (position, member) in route.members.iter().enumerate().skip(*current) {
@@ -78,18 +82,17 @@ impl Task<'_> {
                 denial.get_or_insert(Failure { kind: FailureKind::Denied, message });
                 continue;
             }
-            let (messages, shape) = wording(match &member.backend {
+            let mode = match &member.backend {
                 Backend::Model(model) => model.mode(),
                 // A script stands in for the default model, and is shown the same prompt.
                 Backend::Script(_) => SchemaMode::Grammar,
-            });
+            };
+            let (messages, shape) = wording(mode);
+            let gist = gist.as_ref().map(|gist| Gist::of((gist, mode_name(mode))));
             let has_fallback = position + 1 < route.members.len();
-            let answer = self
-                .exchange(
-                    Attempt { site, budgets, member, has_fallback, shape: &shape, purpose: *purpose },
-                    messages,
-                )
-                .await?;
+            let attempt =
+                Attempt { site, budgets, member, has_fallback, shape: &shape, gist, purpose: *purpose };
+            let answer = self.exchange(attempt, messages).await?;
             *usage += answer.usage;
             let failure = match answer.reply {
                 Reply::Text(text) => {
@@ -125,11 +128,10 @@ impl Task<'_> {
             return Err(Stop::fault("the request is only shown"));
         }
         let journal = &self.world().journal;
-        let request = Request {
-            model,
-            messages: messages.iter().map(Said::from).collect(),
-            schema: shape.hash.clone(),
-        };
+        let said = Vec::from_iter(messages.iter().map(Said::from));
+        let media = Vec::from_iter(said.iter().flat_map(|said| &said.media));
+        let gist = attempt.gist.as_ref().map(|gist| Gist::of((gist, media)).into_text());
+        let request = Request { model, messages: said, schema: shape.hash.clone(), gist };
         journal.keep();
         if let Some((hash, text)) = shape.hash.as_deref().zip(shape.text()) {
             journal.record_schema(&self.id, hash, text)?;
@@ -165,6 +167,15 @@ impl Task<'_> {
             Entry::Answer(answer) => Some(Answer { stored: true, ..answer }),
             _ => None,
         })?)
+    }
+}
+
+fn mode_name(mode: SchemaMode) -> &'static str {
+    match mode {
+        SchemaMode::Grammar => "grammar",
+        SchemaMode::StrictSubset(_) => "strict_subset",
+        SchemaMode::JsonOnly => "json_only",
+        SchemaMode::None => "none",
     }
 }
 

@@ -14,7 +14,7 @@ use super::ask::{Asker, Attempt, Purpose};
 use super::judge::sim_value;
 use super::send::{failed, live, missing};
 use super::values::outcome_value;
-use crate::cache::Key;
+use crate::cache::{Key, Keys};
 use crate::journal::{Answer, Reply, Request, Said, to_text};
 use crate::models::{self, Shape};
 use crate::{Answers, Stop, Usage};
@@ -123,12 +123,17 @@ impl Task<'_> {
             model: model.identity().into(),
             messages: vec![Said::from(text)],
             schema: None,
+            gist: None,
         };
-        let keys = texts.iter().map(|text| Key::new(blake3::hash(to_text(&request(text)).as_bytes()), 1));
+        let keys = texts
+            .iter()
+            .map(|text| Keys::same(Key::new(blake3::hash(to_text(&request(text)).as_bytes()), 1)));
         let keys = Vec::from_iter(keys);
-        let mut lines = Vec::from_iter(keys.iter().map(|key| match self.stored(key)?.reply {
-            Reply::Text(line) => Some(line),
-            _ => None,
+        let mut lines = Vec::from_iter(keys.iter().zip(texts).map(|(keys, text)| {
+            match self.stored(keys, &request(text))?.reply {
+                Reply::Text(line) => Some(line),
+                _ => None,
+            }
         }));
         let (mut usage, mut is_fresh) = (Usage::default(), vec![false; texts.len()]);
         while lines.contains(&None) {
@@ -136,7 +141,7 @@ impl Task<'_> {
                 return missing(attempt);
             }
             let absent = (0..texts.len()).filter(|at| lines[*at].is_none());
-            let slots = Vec::from_iter(absent.map(|at| (at, self.shared.embeddings.slot(&keys[at]))));
+            let slots = Vec::from_iter(absent.map(|at| (at, self.shared.embeddings.slot(&keys[at].cached))));
             let free = slots.iter().filter_map(|(at, slot)| Some((*at, slot.try_lock().ok()?)));
             let own = Vec::from_iter(free.filter(|(_, line)| line.is_none()));
             if !own.is_empty() {
@@ -158,10 +163,10 @@ impl Task<'_> {
             }
         }
         let lines = Vec::from_iter(lines.into_iter().flatten());
-        for (at, key) in keys.into_iter().enumerate() {
+        for (at, keys) in keys.into_iter().enumerate() {
             let answer =
                 Answer { reply: Reply::Text(lines[at].clone()), stored: !is_fresh[at], ..Answer::default() };
-            if let Err(message) = self.store(key, attempt.site, request(&texts[at]), &answer) {
+            if let Err(message) = self.store(keys, attempt.site, request(&texts[at]), &answer) {
                 return Answer { reply: Reply::Fault(message), usage, ..Answer::default() };
             }
         }

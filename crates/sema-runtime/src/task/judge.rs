@@ -12,6 +12,7 @@ use super::Task;
 use super::ask::{Asker, Purpose};
 use crate::budget::Budgets;
 use crate::calibration::{self, Calibration, Claim, DEFAULT_THRESHOLD, Level, Standing, passes};
+use crate::gist::Gist;
 use crate::journal::{Failure, Item};
 use crate::models::{Role, Route};
 use crate::{Stop, Usage};
@@ -138,6 +139,7 @@ impl<'a> Task<'a> {
         usage: &mut Usage,
     ) -> Result<Result<f64, Failure>, Stop> {
         let grading = &self.shared.grading;
+        asker.gist = Some(Gist::of((claim, text)));
         let answer = self.ask(asker, &|mode| grading.wording(claim, text, mode), usage).await?;
         let score = answer.and_then(|(answer, _)| {
             let message = format!("{} gave no score from 0 to 1", asker.route.members[asker.member].label());

@@ -8,7 +8,7 @@ use super::Task;
 use super::ask::{Asker, Purpose};
 use super::judge::{Calibrated, Judgement};
 use crate::calibration::drift::{self, Baseline};
-use crate::{Answers, Stop, Usage};
+use crate::{Stop, Usage};
 
 #[derive(Serialize, Deserialize)]
 struct Probe {
@@ -26,7 +26,7 @@ impl Task<'_> {
         depth: usize,
     ) -> Result<(), Stop> {
         // A test reaches no model, and must leave no state behind.
-        if matches!(self.world().settings.answers, Answers::Recorded | Answers::Recording) {
+        if self.world().settings.answers.reads_recordings() {
             return Ok(());
         }
         for clause in std::mem::take(&mut judgement.calibrated) {

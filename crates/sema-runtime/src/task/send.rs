@@ -9,7 +9,7 @@ use sema_value::Message;
 use super::Task;
 use super::ask::{Attempt, Purpose};
 use crate::budget::Cost;
-use crate::cache::{Key, Stored};
+use crate::cache::{Keys, Stored};
 use crate::executor::{reactor, until};
 use crate::journal::{Answer, Failure, Reply, Request, to_text};
 use crate::models::{Backend, PromptSize};
@@ -41,8 +41,9 @@ impl Task<'_> {
             return Box::pin(self.obtain_vectors(attempt, model, &messages)).await;
         }
         let cache = &self.world().cache;
-        let key = (cache.is_used() && attempt.purpose != Purpose::Probe).then(|| self.key(attempt, &request));
-        let answer = match key.as_ref().and_then(|key| self.stored(key)) {
+        let keys =
+            (cache.is_used() && attempt.purpose != Purpose::Probe).then(|| self.keys(attempt, &request));
+        let answer = match keys.as_ref().and_then(|keys| self.stored(keys, &request)) {
             Some(stored) => {
                 budgeted(attempt, PromptSize::exact(stored.usage.input_tokens), async |cap| {
                     fitted(stored, cap)
@@ -55,19 +56,34 @@ impl Task<'_> {
             }
             None => live(attempt, model, messages).await,
         };
-        match key.map(|key| self.store(key, attempt.site, request, &answer)) {
+        match keys.map(|keys| self.store(keys, attempt.site, request, &answer)) {
             Some(Err(message)) => Answer { reply: Reply::Fault(message), ..answer },
             _ => answer,
         }
     }
 
-    fn key(&self, attempt: &Attempt, request: &Request) -> Key {
+    fn keys(&self, attempt: &Attempt, request: &Request) -> Keys {
+        let next = |text: String| self.host.next_key(blake3::hash(text.as_bytes()));
         let is_json_mode = matches!(attempt.shape.format, Format::Json);
-        self.host.next_key(blake3::hash(to_text(&(request, attempt.max_output(), is_json_mode)).as_bytes()))
+        let Request { model, messages, schema, gist } = request;
+        let cached = next(to_text(&(model, messages, schema, attempt.max_output(), is_json_mode)));
+        match gist.as_ref().filter(|_| self.world().cache.answers.reads_recordings()) {
+            Some(gist) => Keys { cached, recorded: next(to_text(&(model, gist, attempt.max_output()))) },
+            None => Keys::same(cached),
+        }
     }
 
-    pub(super) fn stored(&self, key: &Key) -> Option<Answer> {
-        let mut answer = self.world().cache.find(key)?.into_answer();
+    /// The request as a recording has it.
+    fn concealed(&self, mut request: Request) -> Request {
+        let journal = &self.world().journal;
+        journal.conceal(&mut request.model);
+        request.messages.iter_mut().for_each(|said| journal.conceal(&mut said.text));
+        request
+    }
+
+    pub(super) fn stored(&self, keys: &Keys, request: &Request) -> Option<Answer> {
+        let is_current = |recorded: &Request| recorded.is_worded_as(&self.concealed(request.clone()));
+        let mut answer = self.world().cache.find(keys, is_current)?.into_answer();
         let is_whole = match &mut answer.reply {
             Reply::Text(text) | Reply::Failure(Failure { message: text, .. }) => {
                 self.world().journal.restore(text)
@@ -80,9 +96,9 @@ impl Task<'_> {
     /// The cache takes answers only. A recording also takes the failures that asking again would meet.
     pub(super) fn store(
         &self,
-        key: Key,
+        keys: Keys,
         site: &str,
-        mut request: Request,
+        request: Request,
         answer: &Answer,
     ) -> Result<(), String> {
         use FailureKind::{CutOff, Refused, TooLong};
@@ -95,16 +111,14 @@ impl Task<'_> {
             }
             _ => return Ok(()),
         }
-        let mut entry = Stored::new(key, site, reply, answer.usage);
-        if !answer.stored && matches!(entry.reply, Reply::Text(_)) {
-            cache.keep(&entry);
+        if !answer.stored && matches!(reply, Reply::Text(_)) {
+            cache.keep(&Stored::new(keys.cached, site, reply.clone(), answer.usage));
         }
         if cache.answers != Answers::Recording {
             return Ok(());
         }
-        journal.conceal(&mut request.model);
-        request.messages.iter_mut().for_each(|said| journal.conceal(&mut said.text));
-        entry.request = Some(request);
+        let mut entry = Stored::new(keys.recorded, site, reply, answer.usage);
+        entry.request = Some(self.concealed(request));
         cache.record(&entry)
     }
 }

@@ -9,6 +9,7 @@ use super::Task;
 use super::blocks::Traced;
 use super::values::Finished;
 use crate::budget::{Budgets, spelled};
+use crate::gist::Gist;
 use crate::journal::{self, Failure, raw};
 use crate::{FailedCall, Stop, Usage};
 
@@ -18,8 +19,8 @@ struct Call<'c> {
     target: TypeId,
     /// The arguments by name.
     args: &'c dyn Fn() -> Json,
-    /// A `parse` has none.
-    model: Option<&'c Value>,
+    /// The model, and what it is asked. A `parse` has none.
+    model: Option<(&'c Value, Gist)>,
     budgets: Budgets,
     depth: usize,
     /// How many candidates may reach the judges.
@@ -32,7 +33,9 @@ impl<'a> Task<'a> {
         let [Value::Int(site), model, arguments] = args else { return Err(Stop::wrong_arguments()) };
         let site = self.world().program.sites.get(*site as usize).ok_or_else(Stop::wrong_arguments)?;
         let (types, arguments) = (self.types(), arguments.as_record().unwrap_or_default());
-        let ladder = self.ladder(site, arguments).map_err(Stop::fault)?;
+        let request = self.request(site, arguments).map_err(Stop::fault)?;
+        let gist = self.shared.targets.simulate(&request);
+        let ladder = Ladder::simulate(request).map_err(Stop::fault)?;
         let named = || {
             Json::object(site.parameters.iter().zip(arguments).map(|(parameter, value)| {
                 let json = match value {
@@ -48,7 +51,7 @@ impl<'a> Task<'a> {
             site: &site.name,
             target,
             args: &named,
-            model: Some(model),
+            model: Some((model, gist)),
             budgets,
             depth,
             tries,
@@ -57,11 +60,11 @@ impl<'a> Task<'a> {
         self.call(call, ladder, Step::Ask).await
     }
 
-    fn ladder(&self, site: &'a Site, arguments: &[Value]) -> Result<Ladder<'a>, String> {
+    fn request(&self, site: &'a Site, arguments: &[Value]) -> Result<sema_ladder::Call<'a>, String> {
         let task = site.task_hook.map(|hook| self.vm().call_hook(hook, arguments)).transpose()?;
         let example =
             |hook: &_| Ok(self.vm().call_hook(*hook, &[])?.as_record().unwrap_or_default().to_vec());
-        Ladder::simulate(sema_ladder::Call {
+        Ok(sema_ladder::Call {
             types: self.types(),
             target: site.target,
             task: task.as_ref().and_then(Value::as_str).unwrap_or(&site.task).into(),
@@ -95,7 +98,8 @@ impl<'a> Task<'a> {
         let named = || Json::object([("text", Json::String(text.clone()))]);
         let (ladder, step) = Ladder::decode(self.types(), target, text, repair, &mut self.vm().hooks());
         let budgets = self.blocks.budgets().clone();
-        let (model, tries) = (Some(model), repair.retries.saturating_add(1));
+        let gist = self.shared.targets.decode(self.types(), target, text, repair);
+        let (model, tries) = (Some((model, gist)), repair.retries.saturating_add(1));
         let call = Call { site: &site, target, args: &named, model, budgets, depth, tries, monitor: None };
         self.call(call, ladder, step).await
     }
@@ -190,7 +194,8 @@ impl<'a> Task<'a> {
         mut ladder: Ladder<'a>,
         mut step: Step<'a>,
     ) -> Result<Finished, Stop> {
-        let mut asker = call.model.map(|model| self.asker(call.site, model, &call.budgets)).transpose()?;
+        let mut asker =
+            call.model.as_ref().map(|(model, _)| self.asker(call.site, model, &call.budgets)).transpose()?;
         let (types, shapes) = (self.types(), &self.shared.shapes);
         let (mut meter, mut judgement) = (Meter::default(), None);
         loop {
@@ -219,6 +224,7 @@ impl<'a> Task<'a> {
                         (ladder.messages(shape.style), shape)
                     };
                     let asker = asker.as_mut().ok_or_else(Stop::wrong_arguments)?;
+                    asker.gist = call.model.as_ref().map(|(_, gist)| gist.of_round(&ladder));
                     self.ask(asker, &wording, &mut meter.open).await?.map(|(text, shape)| {
                         ladder.answered(&shape.lift(types, ladder.form(), &text), &mut self.vm().hooks())
                     })
