@@ -110,10 +110,14 @@ def main() -> None:
             broken.append(editor.edit(line, f"    total = missing{count}", errors=1))
             mended.append(editor.edit(line, "    total = 0", errors=0))
             valid.append(editor.edit(line, f"    total = {count + 1}", errors=0))
+        line = module(1).split("\n").index("    count: int where count > 0")
+        typed = [editor.edit(line, f"    count: int where count > {count + 1}", errors=0) for count in range(EDITS)]
         editor.server.kill()
         for work, times in [("adds an error", broken), ("mends it", mended), ("keeps the file right", valid)]:
             row(f"{lines:,} lines, an edit that {work}", median(own for own, _ in times), "cold check", cold, 10)
-        row("the same, until all files are checked", median(whole for _, whole in valid), "cold check", cold)
+        for work, times in [("a function", valid), ("a struct", typed)]:
+            whole = median(whole for _, whole in times)
+            row(f"until all files are checked, after an edit of {work}", whole, "cold check", cold, 10)
 
 
 if __name__ == "__main__":

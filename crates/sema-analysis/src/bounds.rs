@@ -43,9 +43,7 @@ fn is_data(db: &dyn Db, item: ItemId) -> bool {
     fn visit(db: &dyn Db, ty: &Ty, seen: &mut HashSet<ItemId>) -> bool {
         let inner = match ty {
             Ty::Struct(item, _) | Ty::Enum(item, _) if seen.insert(*item) => {
-                let fields =
-                    (0..ty.variant_count(db)).flat_map(|variant| defs::fields_of(db, *item, variant));
-                fields.map(|field| &field.ty).collect()
+                defs::declared_fields(db, *item).map(|field| &field.ty).collect()
             }
             Ty::Alias(item, _) if seen.insert(*item) => vec![&defs::alias_def(db, *item).base],
             _ => Vec::new(),
@@ -63,6 +61,7 @@ pub(crate) fn unmet(db: &dyn Db, ty: &Ty, bound: Bound, loc: Loc) -> Problem {
         ),
         (Bound::Number, _) => ("is not a number", "pass integers, floats or `Decimal`s"),
         (Bound::Addable, _) => ("cannot be added", "`+` works on numbers, text, lists and durations"),
+        (Bound::Ordered, Ty::Set(_)) => ("has no order", "compare sets with `issubset` or `issuperset`"),
         (Bound::Ordered, _) => {
             ("has no order", "compare one of its parts; to sort, pass `key=lambda item: item.field`")
         }

@@ -34,6 +34,9 @@ pub(crate) fn name(name: &str) -> Option<&'static str> {
         "Union" => "declare an `enum` with a variant for each case",
         "Literal" => "declare an `enum`, or refine a type: `str where value in [\"a\", \"b\"]`",
         "Callable" => "write a function type as `def(int, str) -> bool`",
+        "Field" | "field" => {
+            "a field's clauses follow its type: `name: str = \"\" sem \"…\" where len(name) < 80`"
+        }
         "Self" => "write the type's own name",
         "bytes" | "bytearray" => "use `list[u8]`, or `str` for text",
         "isinstance" | "type" => "types are known before the run; tell an enum's variants apart with `match`",
@@ -62,6 +65,18 @@ pub(crate) fn module(name: &str) -> Option<&'static str> {
         "decimal" | "datetime" => "remove it: `Decimal`, `Date`, `DateTime` and `Duration` need no import",
         "logging" => "remove it: `log.info(…)` and `log.warn(…)` need no import",
         "os" | "pathlib" | "sys" => "files are in `std.fs`, and the environment is in `std.env`",
+        "collections" => {
+            "remove it: count with `d.get(key, 0)`, and group with `d.setdefault(key, []).append(item)`"
+        }
+        "itertools" | "functools" | "operator" => "remove it: write a comprehension, a loop or a `lambda`",
+        "asyncio" | "threading" | "concurrent" => "remove it: `parallel_map` overlaps model calls",
+        "argparse" | "click" | "typer" => {
+            "remove it: the parameters of `main` are the command-line arguments"
+        }
+        "pytest" | "unittest" => "remove it: write `test \"name\":` blocks, and run `sema assure`",
+        "openai" | "anthropic" | "instructor" => {
+            "remove it: declare `model big = openai(\"…\")`, and ask it with a `simulate def`"
+        }
         "random" => "`random`, `randint` and `choice` are in `std.math`",
         _ => return None,
     })
@@ -95,7 +110,24 @@ pub(crate) fn member(ty: &Ty, name: &str) -> Option<&'static str> {
         (Ty::Date | Ty::DateTime, "now" | "today") => {
             "add `import std.time`, and call `time.now()` or `time.today()`"
         }
+        (Ty::Str, "encode" | "decode") => "remove it: text is always Unicode, and files are UTF-8",
         (Ty::Date | Ty::DateTime, "fromisoformat") => "call `parse(text)`, which gives a `Result`",
         _ => return None,
+    })
+}
+
+/// Advice for a method that Python would call by itself. Sema never does, so it would silently do nothing.
+pub(crate) fn special_method(name: &str) -> Option<&'static str> {
+    Some(match name.strip_prefix("__")?.strip_suffix("__")? {
+        "init" | "new" => {
+            "a struct is built by keyword; give its fields defaults, or write a method without `self`"
+        }
+        "post_init" => {
+            "check a field with `where`, several with `invariant`, and change one with `coerce by`"
+        }
+        "str" | "repr" | "format" => "name it `label` or the like, and call it where the text is needed",
+        "eq" | "ne" | "hash" => "`==` always compares every field; give another comparison a name of its own",
+        "lt" | "le" | "gt" | "ge" => "sort with `key=lambda item: item.field`",
+        _ => "give it a plain name, and call it by that",
     })
 }

@@ -51,15 +51,10 @@ fn body_instances(db: &dyn Db, id: BodyId, found: &mut impl FnMut(Instance, Loc)
 }
 
 fn field_instances(db: &dyn Db, item: ItemId, found: &mut impl FnMut(Instance, Loc)) {
-    let variants = match item.kind(db) {
-        ItemKind::Struct => 1,
-        ItemKind::Enum => defs::enum_def(db, item).variants.len() as u32,
-        ItemKind::Alias => {
-            return types_in(&defs::alias_def(db, item).base, &mut |one| found(one, item.loc(db)));
-        }
-        _ => return,
-    };
-    for field in (0..variants).flat_map(|variant| defs::fields_of(db, item, variant)) {
+    if item.kind(db) == ItemKind::Alias {
+        types_in(&defs::alias_def(db, item).base, &mut |instance| found(instance, item.loc(db)));
+    }
+    for field in defs::declared_fields(db, item) {
         types_in(&field.ty, &mut |instance| found(instance, field.loc));
     }
 }

@@ -292,7 +292,10 @@ fn unknown_module(db: &dyn Db, name: &str, loc: Loc) -> Problem {
     let standard: Vec<&str> = files.map(|file| file.module(db).as_str()).collect();
     let otherwise = match name.starts_with("std.") {
         true => format!("the standard modules are {}", standard.join(", ")),
-        false => format!("create {}.sema under the project's root", name.replace('.', "/")),
+        false => format!(
+            "create {}.sema under the project's root; a Python package cannot be imported",
+            name.replace('.', "/")
+        ),
     };
     problem.suggesting((name, loc.span), standard, otherwise)
 }

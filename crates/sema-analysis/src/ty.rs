@@ -196,6 +196,19 @@ impl Ty {
         matches!(self, Ty::Int(_) | Ty::F32 | Ty::F64 | Ty::Decimal)
     }
 
+    /// Whether every value of this type is one of `to`.
+    pub(crate) fn widens_to(&self, to: &Ty) -> bool {
+        let within =
+            |int: &IntType, low: i128, high: i128| low <= *int.range().start() && *int.range().end() <= high;
+        match (self, to) {
+            (Ty::Int(from), Ty::Int(to)) => within(from, *to.range().start(), *to.range().end()),
+            (Ty::Int(from), Ty::F32) => within(from, -(1 << 24), 1 << 24),
+            (Ty::Int(from), Ty::F64) => within(from, -(1 << 53), 1 << 53),
+            (Ty::Int(_), Ty::Decimal) | (Ty::F32, Ty::F64) => true,
+            _ => self == to,
+        }
+    }
+
     /// Whether this is the prelude's struct or enum of this name.
     pub fn is_prelude(&self, db: &dyn Db, name: &str) -> bool {
         matches!(self, Ty::Struct(item, _) | Ty::Enum(item, _) if item.is_prelude(db, name))

@@ -1,6 +1,6 @@
 //! Runs each field's default against the field's contract.
 
-use sema_analysis::describe::{declared_fields, reachable_types, targets};
+use sema_analysis::describe::{reachable_types, targets};
 use sema_analysis::items::file_items;
 use sema_analysis::lints::broken_default;
 use sema_analysis::{ItemId, ItemKind, Problem, Ty, defs};
@@ -20,7 +20,7 @@ pub(crate) fn broken(project: &Project) -> Result<Vec<Problem>, Vec<Report>> {
     let (mut types, mut hooks) = (app.types().clone(), vm.hooks());
     let mut problems = Vec::new();
     for ((item, _), (_, id)) in owners.iter().zip(&app.program.named_types) {
-        for (written, field) in declared_fields(&project.db, *item).zip(app.types()[*id].fields()) {
+        for (written, field) in defs::declared_fields(&project.db, *item).zip(app.types()[*id].fields()) {
             problems
                 .extend(fault(&mut types, field, &mut hooks).map(|fault| broken_default(written, &fault)));
         }
@@ -36,7 +36,7 @@ fn types_with_defaults(project: &Project) -> Vec<(ItemId, Ty)> {
     let read = files.iter().flat_map(|&file| targets(db, file)).map(|target| target.ty.clone());
     let roots = declared.map(|&item| defs::declared_ty(db, item)).chain(read).filter(|ty| !ty.is_generic());
     let has_default = |item: ItemId| {
-        !item.file(db).is_stdlib(db) && declared_fields(db, item).any(|field| field.default.is_some())
+        !item.file(db).is_stdlib(db) && defs::declared_fields(db, item).any(|field| field.default.is_some())
     };
     let owner = |ty| match ty {
         Ty::Struct(item, _) | Ty::Enum(item, _) if has_default(item) => Some((item, ty)),

@@ -1,6 +1,7 @@
 //! The processor and the memory.
 
 use indicatif::HumanBytes;
+use sema_base::counted;
 use sysinfo::System;
 
 use crate::Health;
@@ -13,7 +14,7 @@ pub(crate) fn examine(weights: Option<u64>, health: &mut Health) {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let features = features();
     let present = features.iter().filter(|(_, is_present)| *is_present).map(|(name, _)| format!(", {name}"));
-    let cores = if cores == 1 { "1 core".into() } else { format!("{cores} cores") };
+    let cores = counted(cores, "core");
     health.fact("processor", format!("{}, {cores}{}", std::env::consts::ARCH, String::from_iter(present)));
     if weights.is_some() && features.iter().any(|(_, is_present)| !is_present) {
         let message = "this processor lacks AVX2 or F16C, so the embedded engine runs several times slower";

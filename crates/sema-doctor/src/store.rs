@@ -6,7 +6,7 @@ use std::path::Path;
 
 use indicatif::HumanBytes;
 use sema_runtime::cache::Stored;
-use sema_runtime::{Store, journal};
+use sema_runtime::{Store, Unreadable, journal};
 use walkdir::WalkDir;
 
 use crate::Health;
@@ -28,8 +28,12 @@ pub(crate) fn examine(root: &Path, sites: &mut Sites, health: &mut Health) {
     }
     size(folder, health);
     privacy(folder, health);
-    journals(&store, sites, health);
-    cache(&folder.join(Store::CACHE), health);
+    let mut newer = Vec::new();
+    journals(&store, sites, &mut newer, health);
+    cache(&folder.join(Store::CACHE), &mut newer, health);
+    if let Some(message) = summary(&newer) {
+        health.warning("store-newer", message, "upgrade Sema; the files are sound, so keep them");
+    }
 }
 
 fn size(folder: &Path, health: &mut Health) {
@@ -81,7 +85,7 @@ fn is_open(_: &Path) -> bool {
     false
 }
 
-fn journals(store: &Store, sites: &mut Sites, health: &mut Health) {
+fn journals(store: &Store, sites: &mut Sites, newer: &mut Vec<String>, health: &mut Health) {
     let mut faults = Vec::new();
     let folder = store.folder().join(Store::JOURNAL);
     let paths =
@@ -89,6 +93,7 @@ fn journals(store: &Store, sites: &mut Sites, health: &mut Health) {
     for path in paths.unwrap_or_default() {
         match journal::Reader::open(&path) {
             Ok(reader) => faults.extend(sites.read(reader).iter().map(ToString::to_string)),
+            Err(error @ journal::OpenError::Newer(..)) => newer.push(error.to_string()),
             Err(error) => faults.push(error.to_string()),
         }
     }
@@ -101,7 +106,7 @@ fn journals(store: &Store, sites: &mut Sites, health: &mut Health) {
     }
 }
 
-fn cache(folder: &Path, health: &mut Health) {
+fn cache(folder: &Path, newer: &mut Vec<String>, health: &mut Health) {
     let mut faults = Vec::new();
     let files = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     for file in files.filter(|file| file.path().extension().is_some_and(|it| it == "jsonl")) {
@@ -110,8 +115,10 @@ fn cache(folder: &Path, health: &mut Health) {
             fs::read(file.path()).map_err(|error| faults.push(format!("cannot read {shown}: {error}")));
         let bytes = bytes.unwrap_or_default();
         let lines = bytes.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
-        let unreadable = lines.filter_map(|line| Stored::parse(line).err());
-        faults.extend(unreadable.map(|why| format!("an answer in {shown} is passed over: {why}")));
+        for why in lines.filter_map(|line| Stored::parse(line).err()) {
+            let list = if matches!(why, Unreadable::Damaged(_)) { &mut faults } else { &mut *newer };
+            list.push(format!("an answer in {shown} is passed over: {why}"));
+        }
     }
     if let Some(message) = summary(&faults) {
         health.warning(

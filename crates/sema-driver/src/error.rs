@@ -12,6 +12,8 @@ pub enum ProjectError {
     Config(PathBuf, Box<toml::de::Error>),
     #[error("{} has no .sema file; `sema init` starts a project", .0.display())]
     NoSources(PathBuf),
+    #[error("{} and {} would be one module; rename the one with a dot in its name", .0.display(), .1.display())]
+    SameModule(PathBuf, PathBuf),
     #[error("there is no {}; name the file to use, or set `entry` in sema.toml", .0.display())]
     NoEntry(PathBuf),
 }

@@ -1,5 +1,6 @@
 //! Where a project's files lie.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
@@ -55,6 +56,12 @@ impl Layout {
             if entry.path().extension().is_some_and(|extension| extension == "sema") && entry.path().is_file()
             {
                 sources.push(joined(entry.path(), ""));
+            }
+        }
+        let mut by_module = HashMap::new();
+        for path in &sources {
+            if let Some(other) = by_module.insert(self.module_of(path), path) {
+                return Err(ProjectError::SameModule(other.clone(), path.clone()));
             }
         }
         if sources.is_empty() { Err(ProjectError::NoSources(folder.clone())) } else { Ok(sources) }

@@ -52,8 +52,7 @@ fn describe(cursor: &Cursor, found: &Occurrence) -> (String, Vec<String>) {
 }
 
 fn field_at(db: &dyn Db, at: Loc) -> Option<&defs::Field> {
-    let variants = defs::enum_def(db, at.item).variants.len().max(1) as u32;
-    (0..variants).flat_map(|variant| defs::fields_of(db, at.item, variant)).find(|field| field.loc == at)
+    defs::declared_fields(db, at.item).find(|field| field.loc == at)
 }
 
 /// Text of the program, kept from being read as Markdown.

@@ -24,6 +24,8 @@ fn a_project_that_cannot_be_loaded_gets_one_clear_line() {
         ("empty/notes.txt", ""),
         ("bad/sema.toml", "entri = 1"),
         ("idle.sema", "const A = 1"),
+        ("twins/a/b.sema", ""),
+        ("twins/a.b.sema", ""),
     ]);
     scratch.write("latin.sema", b"print(\"caf\xe9\")");
     scratch.write("huge.sema", "#".repeat((16 << 20) + 1));
@@ -35,6 +37,7 @@ fn a_project_that_cannot_be_loaded_gets_one_clear_line() {
         (["check", "latin.sema"], 1, "not UTF-8"),
         (["check", "huge.sema"], 1, "16 MiB"),
         (["run", "idle.sema"], 1, "nothing to run"),
+        (["check", "twins"], 1, "would be one module"),
     ] {
         let ran = scratch.sema(&arguments).exits(code);
         assert!(ran.stderr.contains(words) && ran.stdout.is_empty(), "{ran:?}");

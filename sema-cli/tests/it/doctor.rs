@@ -146,6 +146,14 @@ fn a_damaged_or_exposed_store_is_reported_and_still_counted() {
 }
 
 #[test]
+fn a_journal_of_a_later_release_is_not_called_damaged() {
+    let scratch = after_a_run("");
+    let journal = scratch.path().join(".sema/journal").read_dir().unwrap().next().unwrap().unwrap().path();
+    scratch.write(&journal, r#"{"sema_journal": 999}"#);
+    assert_eq!(codes(&report(&scratch, &[], 0)), ["store-newer"]);
+}
+
+#[test]
 fn a_project_that_does_not_compile_gets_its_errors_and_the_machine() {
     let scratch = Scratch::new(&[("main.sema", "struct A:\n    a: Nope = 1\n"), (".sema", "in the way")]);
     let report = report(&scratch, &[], 1);

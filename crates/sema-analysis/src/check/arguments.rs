@@ -383,7 +383,9 @@ impl Checker<'_> {
             let stays = !is_shuffled || is_inert(&value) || (index == 0 && signature.receiver == Some(true));
             given[places[index]].push(if stays { value } else { self.stash(value, &mut block) });
         }
-        for (ty, bounds) in &signature.unknowns {
+        // Where an argument has an error, nothing sound has shown the type arguments.
+        let is_sound = given.iter().flatten().all(|value| !self.has_error(&value.ty));
+        for (ty, bounds) in signature.unknowns.iter().filter(|_| is_sound) {
             bounds.iter().for_each(|bound| self.require(ty, *bound, span));
         }
         let value = |(slot, mut given): (Slot, Vec<Expr>)| match slot.is_variadic {

@@ -8,7 +8,7 @@ use super::build::{assign, choose, evaluate, fault, field, hole};
 use super::flow::Binding;
 use super::variables::Role;
 use crate::tree::{Block, Conversion, Expr, ExprKind, FormatPart, LocalId, Mention, Pattern, PatternKind};
-use crate::{ItemKind, Problem, Ty, scope};
+use crate::{ItemKind, Problem, Ty, defs, scope};
 
 fn name_of(target: &ast::Expr) -> Option<ast::Name> {
     match &target.kind {
@@ -37,6 +37,7 @@ impl Checker<'_> {
                 let value = self.infer(value, hint.as_ref());
                 let is_conversion =
                     is_conversion && matches!(value.kind, ExprKind::Convert(Conversion::Refine, _));
+                self.check_has_value(&name, &value);
                 self.assign_name(&name, value, is_conversion, out);
             }
             (None, declared, ast::ExprKind::Tuple(_) | ast::ExprKind::List(_)) => {
@@ -54,6 +55,17 @@ impl Checker<'_> {
                 };
                 self.store(place, value, out);
             }
+        }
+    }
+
+    /// Warns of `items = items.sort()`.
+    fn check_has_value(&mut self, name: &ast::Name, value: &Expr) {
+        if let (ExprKind::Call { function, .. }, Ty::Unit) = (&value.kind, &value.ty)
+            && defs::function_def(self.db, *function).receiver == defs::Receiver::Mutable
+            && name.text != "_"
+        {
+            let message = format!("`{}` changes its receiver and gives no value", function.name(self.db));
+            self.warn("no-effect", value.span(), message, "call it in a statement of its own");
         }
     }
 

@@ -42,6 +42,7 @@ impl<'a> Checker<'a> {
             BodyKind::Where(place, index) => {
                 let field = self.refined(place)?;
                 let predicate = &field.refinement.predicates.get(index as usize)?.expr;
+                self.sees_inside_option = field.subject() != field.ty;
                 let subject = self.parameter(
                     "value",
                     field.subject(),

@@ -83,6 +83,9 @@ impl Checker<'_> {
             (written.len() + inherited == generics.len()).then_some(())?;
             type_args.make_mut()[inherited..].clone_from_slice(written);
         }
+        let is_inferred_function = def.receiver == Receiver::None && callee.type_args.is_none();
+        let is_bounded =
+            |ty: &Ty| matches!(ty, Ty::Param(at, _) if !generics[*at as usize].bounds.is_empty());
         let mut is_keyword_only = false;
         let slots = def.params.iter().enumerate().map(|(index, param)| {
             let ty = param.ty.substitute(&type_args);
@@ -93,7 +96,8 @@ impl Checker<'_> {
             let ty = if param.variadic { ty.parts().next().cloned().unwrap_or(Ty::Error) } else { ty };
             let slot = Slot {
                 passing: param.passing,
-                is_variadic: param.variadic, is_operand: matches!(param.ty, Ty::Param(index, _) if def.receiver == Receiver::None && callee.type_args.is_none() && !generics[index as usize].bounds.is_empty()),
+                is_variadic: param.variadic,
+                is_operand: is_inferred_function && is_bounded(&param.ty),
                 is_keyword_only,
                 default,
                 loc: Some(param.loc),

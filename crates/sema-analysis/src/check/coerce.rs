@@ -4,7 +4,7 @@ use sema_base::with_stack;
 
 use super::Checker;
 use super::build::{after, assign, choose, convert, field};
-use super::numbers::{common_number, widens};
+use super::numbers::common_number;
 use super::table::same_head;
 use crate::Ty;
 use crate::defs::{self, Bound};
@@ -131,7 +131,7 @@ impl Checker<'_> {
                 let rest = self.plan((&base).into(), to)?;
                 Some([Step::Convert(Conversion::Forget, base)].into_iter().chain(rest).collect())
             }
-            _ if from.is_number() && widens(from, to) => {
+            _ if from.is_number() && from.widens_to(to) => {
                 Some(vec![Step::Convert(Conversion::Number, to.clone())])
             }
             (Ty::Result(value, error), Ty::Result(to_value, to_error)) => {

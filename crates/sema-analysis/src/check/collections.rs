@@ -27,7 +27,7 @@ impl Checker<'_> {
     /// Converts values to one type: the hint if it is known and suits them all, or else the one they share.
     pub(super) fn unite(&mut self, values: Vec<Expr>, hint: Option<&Ty>) -> (Ty, Vec<Expr>) {
         let hint = hint.map(|hint| self.table.resolve(hint)).filter(|hint| !has_variables(hint));
-        let mark = self.table.mark();
+        let (mark, is_declared) = (self.table.mark(), hint.is_some());
         let ty = match hint {
             Some(hint) if values.iter().all(|value| self.fits(value, &hint)) => hint,
             hint => {
@@ -48,11 +48,22 @@ impl Checker<'_> {
         };
         let (mut united, mut is_valid) = (Vec::with_capacity(values.len()), true);
         for value in values {
-            let value = if is_valid { self.coerce(value, &ty) } else { value };
+            let value = if is_valid { self.unite_one(value, &ty, is_declared) } else { value };
             is_valid &= value.ty != Ty::Error;
             united.push(value);
         }
         (if is_valid { ty } else { Ty::Error }, united)
+    }
+
+    fn unite_one(&mut self, value: Expr, ty: &Ty, is_declared: bool) -> Expr {
+        self.try_coerce(value, ty).unwrap_or_else(|value| {
+            let mut problem = self.mismatch(&value, ty);
+            if !is_declared {
+                problem =
+                    problem.with_note("these values share one type; a tuple or a `struct` holds several");
+            }
+            self.refuse(*value, problem)
+        })
     }
 
     pub(super) fn require(&mut self, ty: &Ty, bound: Bound, span: Span) {
@@ -183,6 +194,7 @@ impl Checker<'_> {
             Ty::Var(_) => return self.unknown_type(value.span()),
             outcome @ (Ty::Option(_) | Ty::Result(..)) => unwrap_remedy(outcome),
             Ty::Int(_) => "to count, loop over `range(n)`",
+            Ty::Function(_) => "call it; or, if it is an argument, see whether the items come first",
             Ty::Struct(..) => "read its fields by name, as in `value.field`",
             Ty::Tuple(_) => "take it apart with `a, b = pair`",
             Ty::Set(_) | Ty::Dict(..) => "make a list of it first, with `list(…)` or `sorted(…)`",

@@ -80,14 +80,18 @@ impl Checker<'_> {
     }
 
     pub(super) fn as_condition(&mut self, value: Expr) -> Expr {
+        self.try_condition(value).unwrap_or_else(|value| self.not_a_condition(*value, false))
+    }
+
+    pub(super) fn try_condition(&mut self, value: Expr) -> Result<Expr, Box<Expr>> {
         let value = self.operand(value);
         match &value.ty {
             Ty::Struct(item, _) if item.is_prelude(self.db, "Sim") => {
                 let holds = defs::positions(self.db, *item)["holds"];
-                field(value, holds as usize, Ty::Bool)
+                Ok(field(value, holds as usize, Ty::Bool))
             }
-            ty if self.table.unify(ty, &Ty::Bool) => value,
-            _ => self.not_a_condition(value),
+            ty if self.table.unify(ty, &Ty::Bool) => Ok(value),
+            _ => Err(value.into()),
         }
     }
 

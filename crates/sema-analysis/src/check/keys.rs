@@ -7,7 +7,6 @@ use super::Checker;
 use super::arguments::{Argument, Pending};
 use super::build::{after, assign, choose, convert};
 use super::table::same_head;
-use crate::describe::declared_fields;
 use crate::tree::{BinaryOp, Block, Conversion, Expr, ExprKind};
 use crate::{Db, ItemId, Problem, Ty, defs};
 
@@ -41,7 +40,7 @@ fn has_generic_key(db: &dyn Db, ty: &Ty, seen: &mut HashSet<ItemId>) -> bool {
     let is_inside = match ty.base(db) {
         Ty::Dict(key, _) | Ty::Set(key) => key.is_generic(),
         Ty::Struct(item, _) | Ty::Enum(item, _) if seen.insert(item) => {
-            with_stack(|| declared_fields(db, item).any(|field| has_generic_key(db, &field.ty, seen)))
+            with_stack(|| defs::declared_fields(db, item).any(|field| has_generic_key(db, &field.ty, seen)))
         }
         _ => false,
     };
@@ -102,7 +101,7 @@ impl Checker<'_> {
 
     /// The right side of an operator on two sets, with its members as the left side has them.
     pub(super) fn set_operand(&mut self, op: BinaryOp, left: &Expr, right: Expr) -> Expr {
-        let (Some(ty), span) = (self.key_type(left), right.span()) else { return right };
+        let Some(ty) = self.key_type(left) else { return right };
         let right = if op == BinaryOp::BitOr { right } else { self.comparable(right, &ty) };
         if !has_normalizer(self.db, &ty) || self.table.unify(&left.ty, &right.ty) || right.ty == Ty::Error {
             return right;
@@ -110,8 +109,7 @@ impl Checker<'_> {
         if matches!(op, BinaryOp::BitOr | BinaryOp::BitXor) {
             return self.coerce(right, &left.ty);
         }
-        let members = self.all_sought(right, &ty);
-        self.call_prelude("set", vec![members], span)
+        self.all_sought(right, &ty)
     }
 
     /// Refuses normalized keys beside keys of type `ty` that are not, since equal ones would be missed.
@@ -128,15 +126,16 @@ impl Checker<'_> {
         self.refuse(other, problem)
     }
 
-    /// The items of `keys`, each as [`Checker::sought`] gives it.
+    /// The items of `keys`, each as [`Checker::sought`] gives it. A set stays one.
     fn all_sought(&mut self, keys: Expr, ty: &Ty) -> Expr {
         let (span, plain, keys) = (keys.span(), self.erased(ty), self.comparable(keys, ty));
         let Some(item) = self.item_type(&keys.ty) else { return keys };
         if plain == *ty || self.table.unify(&item, ty) || !self.fits(&item, &plain) {
             return keys;
         }
+        let collection = if matches!(self.base(&keys.ty), Ty::Set(_)) { Ty::Set } else { Ty::List };
         let (mut block, keys) = (Block::new(), self.items(keys));
-        let built = self.stash(self.empty(&Ty::list(ty.clone()), span), &mut block);
+        let built = self.stash(self.empty(&collection(ty.clone().into()), span), &mut block);
         block.push(self.for_each(keys, |this, key, body| {
             let key = this.sought(key, ty);
             body.push(this.insert(built.clone(), vec![key]));

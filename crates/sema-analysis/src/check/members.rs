@@ -151,8 +151,13 @@ impl Checker<'_> {
             self.at(name.span),
             format!("`{}` has no {kinds} `{text}`", self.show(ty)),
         );
-        let otherwise =
-            if names.is_empty() { "it has none".to_owned() } else { format!("it has {}", listing(&names)) };
+        let otherwise = match ty {
+            Ty::Dict(key, _) if !is_on_type && self.base(key) == Ty::Str => {
+                format!("read an entry with `[\"{text}\"]`; its methods are {}", listing(&names))
+            }
+            _ if names.is_empty() => "it has none".to_owned(),
+            _ => format!("it has {}", listing(&names)),
+        };
         self.report(match self.member_remedy(ty, text, is_on_type) {
             Some(remedy) => problem.with_remedy(remedy),
             None => problem.suggesting((text, name.span), names, otherwise),
@@ -186,6 +191,9 @@ impl Checker<'_> {
                     format!("take the variant apart with `match`: `case {}({name}={name}):`", owner.name)
                 });
                 remedy.or_else(|| habits::member(ty, name).map(str::to_owned))
+            }
+            _ if self.sees_inside_option && !self.methods(&Ty::option(ty.clone()), name).is_empty() => {
+                Some("a `where` sees the value inside an `Option`, and is skipped for `None`".into())
             }
             Ty::Param(..) => Some(
                 "a type parameter stands for any type; take a function that does this as a parameter".into(),

@@ -6,7 +6,7 @@ use sema_syntax::Span;
 use super::Checker;
 use super::build::{after, evaluate};
 use super::coerce::literal_parts;
-use crate::tree::{Expr, ExprKind, Literal};
+use crate::tree::{BinaryOp, Expr, ExprKind, Literal};
 use crate::{Problem, Ty};
 
 impl Checker<'_> {
@@ -69,7 +69,12 @@ impl Checker<'_> {
             (Ty::Str, Ty::Enum(..)) => {
                 format!("name a variant, as in `{name}.{}`", text.map_or("…", |text| text))
             }
-            (Ty::Str, _) if wanted.is_number() && text.is_some_and(|text| text.parse::<f64>().is_ok()) => {
+            (Ty::Str, _) if wanted.is_prelude(self.db, "Model") => {
+                format!("name its provider, as in `openai({code})` or `local({code})`")
+            }
+            (Ty::Str, _)
+                if wanted.is_number() && text.is_some_and(|text| text.parse().is_ok_and(f64::is_finite)) =>
+            {
                 "write the number without quotes".into()
             }
             (Ty::Str, Ty::Date | Ty::DateTime | Ty::Duration)
@@ -78,6 +83,9 @@ impl Checker<'_> {
             }
             (_, Ty::Duration) if found.is_number() => {
                 "give it a unit, as in `30s`, or write `Duration(seconds=…)`".into()
+            }
+            (_, Ty::Int(_)) if matches!(value.kind, ExprKind::Binary(BinaryOp::Div, ..)) => {
+                "`/` always gives a fraction; `//` divides and rounds down".into()
             }
             _ if (found.is_number() || *found == Ty::Bool) && wanted.is_number() => {
                 format!("something could be lost, so convert it yourself: `{name}({code})`")
@@ -92,21 +100,32 @@ impl Checker<'_> {
         }
     }
 
-    /// Reports a condition that is no `bool`.
-    pub(super) fn not_a_condition(&mut self, value: Expr) -> Expr {
-        let code = self.quote(value.span(), "…");
-        let test = match self.base(&value.ty) {
-            Ty::Str => format!("{code} != \"\""),
-            Ty::List(_) | Ty::Set(_) | Ty::Dict(..) => format!("len({code}) > 0"),
-            Ty::Option(_) => format!("{code}.is_some()"),
-            Ty::Result(..) => format!("{code}.is_ok()"),
-            Ty::Function(_) => format!("{code}(…)"),
-            ty if ty.is_number() => format!("{code} != 0"),
-            _ => format!("{code} == …"),
-        };
+    /// Reports a condition that is no `bool`. `is_negated` says that a `not` stands before it.
+    pub(super) fn not_a_condition(&mut self, value: Expr, is_negated: bool) -> Expr {
         let message = format!("a condition must be a `bool`, but this is `{}`", self.describe(&value));
+        let remedy = match (&value.kind, &value.ty) {
+            (ExprKind::Construct { .. }, Ty::Tuple(parts)) if parts.first() == Some(&Ty::Bool) => {
+                "remove the parentheses, as in `assert condition, \"why\"`".into()
+            }
+            _ => format!("there is no truthiness; write `{}`", self.truth_test(&value, is_negated)),
+        };
         let problem = Problem::error("not-a-condition", value.loc, message);
-        self.refuse(value, problem.with_remedy(format!("there is no truthiness; write `{test}`")))
+        self.refuse(value, problem.with_remedy(remedy))
+    }
+
+    /// What Python means by a value as a condition.
+    pub(super) fn truth_test(&self, value: &Expr, is_negated: bool) -> String {
+        let code = self.quote(value.span(), "…");
+        let pick = |plain, negated| if is_negated { negated } else { plain };
+        match self.base(&value.ty) {
+            Ty::Str => format!("{code} {} \"\"", pick("!=", "==")),
+            Ty::List(_) | Ty::Set(_) | Ty::Dict(..) => format!("len({code}) {} 0", pick(">", "==")),
+            Ty::Option(_) => format!("{code}.{}()", pick("is_some", "is_none")),
+            Ty::Result(..) => format!("{code}.{}()", pick("is_ok", "is_err")),
+            Ty::Function(_) => format!("{}{code}(…)", pick("", "not ")),
+            ty if ty.is_number() => format!("{code} {} 0", pick("!=", "==")),
+            _ => format!("{code} {} …", pick("==", "!=")),
+        }
     }
 }
 

@@ -101,6 +101,8 @@ struct Checker<'a> {
     obligations: Vec<Need>,
     /// In a struct's clause or law, a field may be named without `self.`.
     has_bare_fields: bool,
+    /// This is the `where` of an `Option` field.
+    sees_inside_option: bool,
     /// Some expression has an error, though perhaps one that another item reports.
     has_met_error: bool,
     granted: &'a Wishes,
@@ -141,6 +143,7 @@ impl<'a> Checker<'a> {
             frames: vec![Frame::new(Ty::Error, OnFailure::Fault, LocalId(0))],
             obligations: Vec::new(),
             has_bare_fields: false,
+            sees_inside_option: false,
             has_met_error: false,
             number_wishes: Vec::new(),
             param_count: 0,

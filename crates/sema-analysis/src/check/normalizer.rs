@@ -7,7 +7,6 @@ use super::Checker;
 use super::arguments::Argument;
 use super::build::{choose, give};
 use super::names::Meaning;
-use super::numbers::widens;
 use super::table::has_variables;
 use crate::tree::{Block, BodyKind, Expr, FieldPlace};
 use crate::{BodyId, Problem, Ty};
@@ -104,7 +103,7 @@ impl Checker<'_> {
     fn accepted(&mut self, value: Expr, target: Option<&Ty>) -> Expr {
         let (span, found) = (value.span(), self.erased(&value.ty));
         let is_convertible = |to: &Ty| {
-            widens(&found, to) || matches!((&found, to), (Ty::Int(_), Ty::Int(_)) | (Ty::F64, Ty::F32))
+            found.widens_to(to) || matches!((&found, to), (Ty::Int(_), Ty::Int(_)) | (Ty::F64, Ty::F32))
         };
         let wanted =
             target.filter(|target| !(found.is_number() && is_convertible(target))).unwrap_or(&found).clone();

@@ -7,25 +7,12 @@ use sema_base::with_stack;
 
 use super::Checker;
 use super::build::{after, convert};
+use crate::Ty;
 use crate::tree::{BinaryOp, Block, CompareOp, Conversion, Expr, ExprKind, Literal, UnaryOp};
-use crate::{IntType, Ty};
-
-/// Whether every value of `from` is one of `to`.
-pub(super) fn widens(from: &Ty, to: &Ty) -> bool {
-    let within =
-        |int: &IntType, low: i128, high: i128| low <= *int.range().start() && *int.range().end() <= high;
-    match (from, to) {
-        (Ty::Int(from), Ty::Int(to)) => within(from, *to.range().start(), *to.range().end()),
-        (Ty::Int(from), Ty::F32) => within(from, -(1 << 24), 1 << 24),
-        (Ty::Int(from), Ty::F64) => within(from, -(1 << 53), 1 << 53),
-        (Ty::Int(_), Ty::Decimal) | (Ty::F32, Ty::F64) => true,
-        _ => from == to,
-    }
-}
 
 /// The type in which two numbers meet. An integer meets a float as a `float`, as it does under `/`.
 pub(super) fn common_number(a: &Ty, b: &Ty) -> Option<Ty> {
-    let exact = [b, a, &Ty::INT].into_iter().find(|to| widens(a, to) && widens(b, to));
+    let exact = [b, a, &Ty::INT].into_iter().find(|to| a.widens_to(to) && b.widens_to(to));
     let is_mixed = matches!((a, b), (Ty::Int(_), Ty::F32 | Ty::F64) | (Ty::F32 | Ty::F64, Ty::Int(_)));
     exact.cloned().or(is_mixed.then_some(Ty::F64))
 }
@@ -157,7 +144,7 @@ impl Checker<'_> {
             Some(value) if float.ty == Ty::F32 => value as f32 as i128 != value,
             Some(value) => value as f64 as i128 != value,
             None if int.is_plain_number() => matches!(int.kind, ExprKind::If { .. }),
-            None => !widens(&int.ty, &Ty::F64),
+            None => !int.ty.widens_to(&Ty::F64),
         };
         let is_small = matches!(&float.kind, ExprKind::Literal(Literal::Float(digits))
             if digits.parse().is_ok_and(|value: f64| value.abs() < 2f64.powi(53)));

@@ -30,10 +30,11 @@ fn lowered(op: ast::BinaryOp) -> Option<BinaryOp> {
 
 impl Checker<'_> {
     pub(super) fn unary(&mut self, op: ast::UnaryOp, operand: &ast::Expr, span: Span) -> Expr {
-        if op == ast::UnaryOp::Not {
-            return not(self.condition(operand)).placed(span);
-        }
         let value = self.infer(operand, None);
+        if op == ast::UnaryOp::Not {
+            let value = self.try_condition(value).unwrap_or_else(|value| self.not_a_condition(*value, true));
+            return not(value).placed(span);
+        }
         let value = self.operand(value);
         let (ty, is_negation) = (value.ty.clone(), op == ast::UnaryOp::Neg);
         let kind = match (&value.kind, &ty) {
@@ -95,21 +96,9 @@ impl Checker<'_> {
 
     fn logical(&mut self, op: ast::BinaryOp, left: &ast::Expr, right: &ast::Expr, span: Span) -> Expr {
         let (left, right) = (self.infer(left, None), self.infer(right, None));
-        if op == ast::BinaryOp::Or
-            && matches!(self.base(&left.ty), Ty::Option(_))
-            && self.base(&right.ty) != Ty::Bool
-        {
-            let remedy = format!(
-                "write `{}.unwrap_or({})`",
-                self.quote(left.span(), "…"),
-                self.quote(right.span(), "…")
-            );
-            return self.error(
-                "not-a-condition",
-                span,
-                "`or` joins conditions; it does not pick a default",
-                remedy,
-            );
+        if let Some(remedy) = self.default_remedy(&left, &right).filter(|_| op == ast::BinaryOp::Or) {
+            let message = "`or` joins conditions; it does not pick a default";
+            return self.error("not-a-condition", span, message, remedy);
         }
         let left = self.as_condition(left);
         if left.ty == Ty::Error {
@@ -118,6 +107,19 @@ impl Checker<'_> {
         let op = if op == ast::BinaryOp::And { LogicalOp::And } else { LogicalOp::Or };
         let kind = ExprKind::Logical(op, left.into(), self.as_condition(right).into());
         self.node(kind, Ty::Bool, span)
+    }
+
+    /// What to write for `left or right`, if that is meant to give one of the two.
+    fn default_remedy(&self, left: &Expr, right: &Expr) -> Option<String> {
+        let [value, default] = [left, right].map(|side| self.quote(side.span(), "…"));
+        match (self.base(&left.ty), self.base(&right.ty)) {
+            (_, Ty::Bool) => None,
+            (Ty::Option(_), _) => Some(format!("write `{value}.unwrap_or({default})`")),
+            (Ty::Str, Ty::Str) | (Ty::List(_), Ty::List(_)) | (Ty::Int(_), Ty::Int(_)) => {
+                Some(format!("write `{value} if {} else {default}`", self.truth_test(left, false)))
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn arithmetic(

@@ -7,10 +7,11 @@ use super::Checker;
 use super::build::{assign, evaluate, give, when};
 use super::flow::{Binding, Loop, Path};
 use super::variables::Role;
+use crate::defs::Receiver;
 use crate::defs::contracts::misplaced;
 use crate::defs::simulate::{BUDGET_SETTINGS, pairs};
 use crate::tree::{Arm, Block, Expr, ExprKind, Stmt, StmtKind};
-use crate::{ItemKind, Problem, Ty, defs};
+use crate::{ItemKind, Origin, Problem, Ty, defs};
 
 /// A longer chain of `elif`s becomes a flat `match` with guards, so that no tree is deeper than its source.
 const MAX_NESTED_BRANCHES: usize = 64;
@@ -43,6 +44,7 @@ impl Checker<'_> {
                     Some(StmtKind::Expr(last)) if last.ty == result => problem
                         .with_remedy("put `return` before its last expression")
                         .with_fix(Span::at(end.start), "return "),
+                    _ if matches!(result, Ty::Option(_)) => problem.with_remedy("end it with `return None`"),
                     _ => problem.with_remedy("end every path with a `return`"),
                 })
             });
@@ -139,9 +141,23 @@ impl Checker<'_> {
                     "write `assert` before it, or `=` to assign",
                 );
             }
+            _ if self.only_gives_a_copy(&value) => {
+                let message = "this changes nothing, and nothing uses the new value that it gives";
+                self.warn("no-effect", expr.span, message, "assign the result");
+            }
             _ => {}
         }
         value
+    }
+
+    /// Whether this is a call of the prelude that could be taken to change its first argument, and does not.
+    fn only_gives_a_copy(&self, value: &Expr) -> bool {
+        let ExprKind::Call { function, args, .. } = &value.kind else { return false };
+        let is_copying = match defs::function_def(self.db, *function).receiver {
+            Receiver::Value => function.file(self.db).origin(self.db) == Origin::Prelude,
+            _ => ["sorted", "reversed"].iter().any(|name| function.is_prelude(self.db, name)),
+        };
+        is_copying && self.erased(&args[0].ty) == self.erased(&value.ty)
     }
 
     fn inner_clause(&mut self, clause: &ast::Clause, out: &mut Block) {

@@ -85,6 +85,16 @@ pub fn fields_of(db: &dyn Db, item: ItemId, variant: u32) -> &[Field] {
     }
 }
 
+/// The fields of a struct, or those of all the variants of an enum.
+pub fn declared_fields(db: &dyn Db, item: ItemId) -> impl Iterator<Item = &Field> {
+    let (fields, variants): (&[_], &[_]) = match item.kind(db) {
+        crate::ItemKind::Struct => (&struct_def(db, item).fields, &[]),
+        crate::ItemKind::Enum => (&[], &enum_def(db, item).variants),
+        _ => (&[], &[]),
+    };
+    fields.iter().chain(variants.iter().flat_map(|variant| &variant.fields))
+}
+
 impl Resolver<'_> {
     fn fields(&mut self, written: &[ast::Field], variant: u32) -> Vec<Field> {
         let fields = written.iter().zip(0..).map(|(field, index)| {

@@ -7,7 +7,7 @@ use super::resolve::{Resolver, declared_ty, prelude_ty, stdlib_only};
 use super::{FunctionDef, FunctionKind, Param, Passing, Receiver};
 use crate::items::Syntax;
 use crate::tree::BodyKind;
-use crate::{Db, ItemId, Ty};
+use crate::{Db, ItemId, Ty, habits};
 
 #[salsa::tracked]
 pub fn function_def(db: &dyn Db, item: ItemId) -> FunctionDef {
@@ -26,6 +26,10 @@ pub fn function_def(db: &dyn Db, item: ItemId) -> FunctionDef {
     let Syntax::Function(node) = item.syntax(db) else { return def };
     let mut resolver = Resolver::new(db, item);
     resolver.check_generics(&node.generics);
+    if let Some(remedy) = habits::special_method(&node.name.text).filter(|_| item.parent(db).is_some()) {
+        let message = format!("Sema has no special methods, so nothing would call `{}`", node.name.text);
+        resolver.error("python-syntax", node.name.span, message, remedy);
+    }
     def.kind = node.kind;
     def.params = resolver.params(node.receiver.map(|receiver| receiver.span), &node.params);
     def.receiver = match node.receiver {

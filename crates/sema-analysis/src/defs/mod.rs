@@ -14,7 +14,7 @@ use ecow::EcoString;
 pub use sema_syntax::ast::{FunctionKind, Trust};
 
 pub(crate) use data::positions;
-pub use data::{alias_def, enum_def, fields_of, struct_def};
+pub use data::{alias_def, declared_fields, enum_def, fields_of, struct_def};
 pub use functions::function_def;
 pub(crate) use others::constant;
 pub use others::{const_ty, handler_def, law_def, policy_def};

@@ -8,7 +8,7 @@ use super::resolve::Resolver;
 use super::{SimulateDef, Text, function_def};
 use crate::items::Syntax;
 use crate::tree::BodyKind;
-use crate::{Db, ItemId};
+use crate::{Db, ItemId, Problem};
 
 pub(crate) const BUDGET_SETTINGS: [&str; 4] = ["tokens", "time", "model_calls", "max_output"];
 
@@ -68,6 +68,7 @@ pub fn simulate_def(db: &dyn Db, item: ItemId) -> SimulateDef {
             }
         }
     }
+    resolver.check_holes(node, &def.task);
     SimulateDef { problems: resolver.problems, ..def }
 }
 
@@ -76,6 +77,20 @@ pub(crate) fn pairs(settings: &[ast::Setting]) -> impl Iterator<Item = (&ast::Na
 }
 
 impl Resolver<'_> {
+    /// Warns of a task that names a parameter in braces, and is no f-string.
+    fn check_holes(&mut self, function: &ast::Function, task: &Text) {
+        let holes = task.written.split('{').skip(1).filter_map(|rest| rest.split(['}', '.']).next());
+        let mut params =
+            holes.filter_map(|hole| function.params.iter().find(|it| it.name.text == hole.trim()));
+        if let Some(param) = params.next().filter(|_| task.body.is_none()) {
+            let message =
+                format!("the task is no f-string, so the model reads `{{{}}}` as it stands", param.name.text);
+            let remedy = "write `sem f\"…\"`, or leave the hole out: the model is shown every argument";
+            let loc = self.item.at(function.name.span);
+            self.problems.push(Problem::warning("unfilled-hole", loc, message).with_remedy(remedy));
+        }
+    }
+
     fn repair(&mut self, settings: &[ast::Setting]) -> Repair {
         let [retries, patch, extra] = self.settings("repair", ["retries", "patch", "extra"], pairs(settings));
         let default = Repair::default();

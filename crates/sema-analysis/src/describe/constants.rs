@@ -5,7 +5,6 @@ use sema_base::with_stack;
 use sema_schema::Constant;
 use serde_json::{Map, Value, json};
 
-use super::declared_fields;
 use crate::tree::{BinaryOp, Conversion, Expr, ExprKind, FormatPart, Literal, UnaryOp};
 use crate::{BodyId, Db, Ty, body, defs};
 
@@ -75,7 +74,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Construct { variant, .. } => {
                 let Ty::Enum(item, _) = expr.ty else { return None };
                 let name = &defs::enum_def(self.db, item).variants.get(*variant as usize)?.wire_name;
-                declared_fields(self.db, item)
+                defs::declared_fields(self.db, item)
                     .next()
                     .is_none()
                     .then(|| Constant::Variant(*variant, name.clone()))

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use sema_syntax::lexer::{Line, Tokens};
 use serde_json::{Map, Value, json};
 
-use super::{declared_fields, reachable_types, rules};
+use super::{reachable_types, rules};
 use crate::defs::{self, ClauseKind};
 use crate::tree::{ExprKind, Mention};
 use crate::{BodyId, Db, ItemId, ItemKind, Ty, body};
@@ -45,7 +45,7 @@ fn rule_bodies(db: &dyn Db, ty: &Ty, schema: &str) -> Vec<BodyId> {
     let contracts: Vec<&defs::Contract> = match ty {
         Ty::Alias(item, _) => vec![&defs::alias_def(db, *item).contract],
         Ty::Struct(item, _) | Ty::Enum(item, _) => {
-            declared_fields(db, *item).map(|it| &it.contract).collect()
+            defs::declared_fields(db, *item).map(|it| &it.contract).collect()
         }
         _ => Vec::new(),
     };

@@ -267,21 +267,11 @@ pub(crate) fn judged_sites<'a>(
     })
 }
 
-/// The fields of a struct, or those of all the variants of an enum.
-pub fn declared_fields(db: &dyn Db, item: ItemId) -> impl Iterator<Item = &defs::Field> {
-    let (fields, variants): (&[_], &[_]) = match item.kind(db) {
-        crate::ItemKind::Struct => (&defs::struct_def(db, item).fields, &[]),
-        crate::ItemKind::Enum => (&[], &defs::enum_def(db, item).variants),
-        _ => (&[], &[]),
-    };
-    fields.iter().chain(variants.iter().flat_map(|variant| &variant.fields))
-}
-
 /// The types that a value of this type directly holds.
 pub(crate) fn held_types(db: &dyn Db, ty: &Ty) -> Vec<Ty> {
     match ty {
         Ty::Struct(item, args) | Ty::Enum(item, args) => {
-            declared_fields(db, *item).map(|field| field.ty.substitute(args)).collect()
+            defs::declared_fields(db, *item).map(|field| field.ty.substitute(args)).collect()
         }
         Ty::Alias(..) => Vec::from_iter(ty.alias_base(db)),
         _ => ty.parts().cloned().collect(),

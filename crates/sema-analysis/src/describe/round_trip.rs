@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use sema_base::with_stack;
 
 use super::uses::{Reader, reader, targets, uses};
-use super::{constants, declared_fields, held_types};
+use super::{constants, held_types};
 use crate::items::file_items;
 use crate::project::FileSet;
 use crate::tree::ExprKind;
@@ -102,7 +102,7 @@ impl Checker<'_> {
             held_types(self.db, ty).iter().enumerate().find_map(|(index, held)| {
                 let mut flaw = with_stack(|| self.find(held, demand, seen))?;
                 if let (Ty::Struct(item, _) | Ty::Enum(item, _), None) = (ty, flaw.site) {
-                    flaw.site = declared_fields(self.db, *item).nth(index).map(|field| field.loc);
+                    flaw.site = defs::declared_fields(self.db, *item).nth(index).map(|field| field.loc);
                 }
                 Some(flaw)
             })
@@ -132,7 +132,7 @@ impl Checker<'_> {
     fn is_key(&self, key: &Ty) -> bool {
         match key.base(self.db) {
             Ty::Str | Ty::Int(_) | Ty::Param(..) => true,
-            Ty::Enum(item, _) => declared_fields(self.db, item).next().is_none(),
+            Ty::Enum(item, _) => defs::declared_fields(self.db, item).next().is_none(),
             _ => false,
         }
     }

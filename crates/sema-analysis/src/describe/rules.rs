@@ -93,7 +93,11 @@ impl<'a> Lowering<'a> {
         loop {
             expr = match &expr.kind {
                 ExprKind::Convert(Conversion::Forget, inner) => inner,
-                ExprKind::Convert(Conversion::Number, inner) if widens(&inner.ty, &expr.ty) => inner,
+                ExprKind::Convert(Conversion::Number, inner)
+                    if inner.ty.widens_to(&expr.ty) && matches!(expr.ty, Ty::Int(_)) =>
+                {
+                    inner
+                }
                 ExprKind::Block(block, value) if block.iter().all(|stmt| self.temporary(stmt).is_some()) => {
                     value
                 }
@@ -167,11 +171,6 @@ impl<'a> Lowering<'a> {
             (CompareOp::Gt | CompareOp::Ge, limit) => Some(Test::Range { min: bound(limit), max: None }),
         }
     }
-}
-
-fn widens(from: &Ty, to: &Ty) -> bool {
-    let (Ty::Int(from), Ty::Int(to)) = (from, to) else { return false };
-    to.range().contains(from.range().start()) && to.range().contains(from.range().end())
 }
 
 /// The operator that says the same with its sides swapped.

@@ -3,6 +3,7 @@
 use sema_base::with_stack;
 
 use super::Set;
+use crate::describe::clauses_on_answers;
 use crate::{Db, EffectSet, ItemId, ItemKind, Ty, defs};
 
 /// What a type holds at any depth, through the fields of structs and the results of functions.
@@ -67,20 +68,10 @@ fn by_walking(db: &dyn Db, _: salsa::Id, _: Option<&Holds>, root: ItemId) -> Hol
 
 /// What a declaration's own text shows. The declarations that it mentions are added to `mentioned`.
 fn own(db: &dyn Db, item: ItemId, mentioned: &mut Set<ItemId>) -> Holds {
-    let mut holds = Holds::default();
-    let types: Vec<&Ty> = match item.kind(db) {
-        ItemKind::Struct => {
-            let def = defs::struct_def(db, item);
-            holds.judged = def.clauses.iter().any(|clause| clause.judged.is_some());
-            def.fields.iter().map(|field| &field.ty).collect()
-        }
-        ItemKind::Enum => {
-            let fields = defs::enum_def(db, item).variants.iter().flat_map(|variant| &variant.fields);
-            fields.map(|field| &field.ty).collect()
-        }
-        _ => vec![&defs::alias_def(db, item).base],
-    };
-    for ty in types {
+    let judged = clauses_on_answers(db, item).iter().any(|clause| clause.judged.is_some());
+    let base = (item.kind(db) == ItemKind::Alias).then(|| &defs::alias_def(db, item).base);
+    let mut holds = Holds { judged, ..Holds::default() };
+    for ty in defs::declared_fields(db, item).map(|field| &field.ty).chain(base) {
         each_part(ty, &mut |part| {
             holds.add(Holds::directly(part));
             mentioned.extend(declaration(part));

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use sema_base::listing;
+
 use super::limits::{Limit, Purpose, Violation};
 use super::row::{Atom, Step};
 use super::{Facts, Set, facts, handlers, spoken, summary};
@@ -53,11 +55,11 @@ fn explain(db: &dyn Db, violation: &Violation) -> Problem {
 }
 
 fn listed(effects: EffectSet) -> String {
-    let names: Vec<String> = effects.iter().map(|effect| format!("`{}`", effect.name())).collect();
-    match &names[..] {
-        [] => "effects that are not known here".into(),
-        [only] => format!("the effect {only}"),
-        [first @ .., last] => format!("the effects {} and {last}", first.join(", ")),
+    let names = listing(effects.iter().map(Effect::name));
+    match effects.iter().count() {
+        0 => "effects that are not known here".into(),
+        1 => format!("the effect {names}"),
+        _ => format!("the effects {names}"),
     }
 }
 

@@ -3,7 +3,7 @@
 use sema_schema::{Contract, Field, Type, TypeId, Types, broken_rule, contradiction};
 
 use super::Context;
-use crate::describe::{Describer, declared_fields};
+use crate::describe::Describer;
 use crate::items::file_items;
 use crate::project::FileSet;
 use crate::{Db, ItemKind, Problem, Ty, defs};
@@ -39,7 +39,7 @@ fn findings(db: &dyn Db, project: FileSet) -> Findings {
             let written = &defs::alias_def(db, item).contract;
             found.unsatisfiable.extend(no_value(types, &alias.name, written, alias.base, &alias.contract));
         }
-        for (written, field) in declared_fields(db, item).zip(types[id].fields()) {
+        for (written, field) in defs::declared_fields(db, item).zip(types[id].fields()) {
             found.unsatisfiable.extend(no_value(
                 types,
                 &field.name,

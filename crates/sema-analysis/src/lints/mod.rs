@@ -80,6 +80,7 @@ const OTHER_WARNINGS: &[&str] = &[
     "no-effect",
     "unreachable-case",
     "unused-result",
+    "unfilled-hole",
     allow::UNKNOWN_LINT,
     "low-first-try-rate",
     "failing-field",

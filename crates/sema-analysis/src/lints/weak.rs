@@ -5,7 +5,7 @@ use sema_base::listing;
 
 use super::Context;
 use crate::defs::{self, ClauseKind};
-use crate::describe::{Reader, Target, declared_fields, reachable_types};
+use crate::describe::{Reader, Target, reachable_types};
 use crate::{Db, ItemId, Problem, Ty};
 
 pub(super) fn all_optional(context: &Context) -> Vec<Problem> {
@@ -75,7 +75,7 @@ pub(super) fn without_rule(context: &Context) -> Vec<Problem> {
         Ty::Alias(item, _) => !defs::alias_def(db, *item).contract.predicates.is_empty(),
         Ty::Struct(item, _) if has_gate(&defs::struct_def(db, *item).clauses) => true,
         Ty::Struct(item, _) | Ty::Enum(item, _) => {
-            declared_fields(db, *item).any(|field| !field.contract.predicates.is_empty())
+            defs::declared_fields(db, *item).any(|field| !field.contract.predicates.is_empty())
         }
         _ => false,
     };
@@ -115,8 +115,8 @@ fn declarations<'a>(db: &dyn Db, targets: impl Iterator<Item = &'a Target>) -> V
 pub(super) fn without_sem(context: &Context) -> Vec<Problem> {
     let db = context.db;
     let warning = |item: ItemId| {
-        let bare =
-            declared_fields(db, item).filter(|field| field.contract.sem.is_none() && !has_sem(db, &field.ty));
+        let bare = defs::declared_fields(db, item)
+            .filter(|field| field.contract.sem.is_none() && !has_sem(db, &field.ty));
         let names: Vec<&str> = bare.map(|field| field.name.as_str()).collect();
         let remedy = format!(r#"describe each field, as in `{}: … sem "…"`"#, names.first()?);
         let message =
@@ -156,7 +156,8 @@ pub(super) fn bare_json(context: &Context) -> Vec<Problem> {
     let whole = context
         .targets()
         .filter(|target| target.asks_model() && is_bare(&target.ty) && !is_ensured(db, target));
-    let fields = declarations(db, context.targets()).into_iter().flat_map(|item| declared_fields(db, item));
+    let fields =
+        declarations(db, context.targets()).into_iter().flat_map(|item| defs::declared_fields(db, item));
     let fields = fields.filter(|field| is_bare(&field.ty) && field.contract.predicates.is_empty());
     (whole.map(|target| warning(target.loc, "this target".into())))
         .chain(fields.map(|field| warning(field.loc, format!("`{}`", field.name))))

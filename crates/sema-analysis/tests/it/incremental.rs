@@ -96,7 +96,8 @@ fn one_line_parses_only_what_it_names() {
 fn an_edit_runs_nothing_for_the_other_files() {
     let queries_after_an_edit = |files: usize| {
         let mut watched = Watched::new();
-        let roots = Vec::from_iter((100 - files..100).map(|at| watched.set(&format!("m{at}"), module(at, "1"))));
+        let roots =
+            Vec::from_iter((100 - files..100).map(|at| watched.set(&format!("m{at}"), module(at, "1"))));
         watched.db.expect_edits(roots[0]);
         assert_eq!(lints::check(&watched.db, &roots, &Default::default()), []);
         watched.ran.lock().unwrap().clear();
@@ -105,4 +106,54 @@ fn an_edit_runs_nothing_for_the_other_files() {
         watched.ran.lock().unwrap().len()
     };
     assert_eq!(queries_after_an_edit(100), queries_after_an_edit(3));
+}
+
+/// Each version of `base` gives the project a finding of another pass.
+#[test]
+fn every_pass_sees_an_edit_of_another_file() {
+    let main = "import std.fs
+import base
+
+def load(text: str) -> bool !{fs.read}:
+    return fs.exists(base.name(text))
+
+simulate def read(text: str) -> base.Note by base.reader:
+    sem \"Read it\"
+
+struct Copy:
+    size: base.Size = 3
+";
+    let base = "
+model reader = anthropic(\"any\")
+type Size = int where value < 10
+
+struct Note:
+    size: int
+
+def name(text: str) -> str:
+    return text
+";
+    let edits = [
+        ("return text", "print(text)\n    return text", "effect-outside-row"),
+        ("return text", "return parse[str](text).unwrap()", "trust-too-low"),
+        ("size: int", "size: Option[Option[int]]", "no-round-trip"),
+        ("size: int", "size: Option[int]", "all-optional-target"),
+        ("size: int", "size: JsonValue", "schema-mode-misfit"),
+        ("value < 10", "value < 2", "default-breaks-where"),
+        ("size: int", "size: int\n    ensure semantics(\"it is small\")", "uncalibrated-judge"),
+        ("-> str", "-> Nothing", "unknown-type"),
+    ];
+    let mut watched = Watched::new();
+    let (root, edited) = (watched.set("main", main.into()), watched.set("base", base.into()));
+    watched.db.expect_edits(edited);
+    let codes = |watched: &Watched| {
+        let reports = lints::check(&watched.db, &[root], &Default::default());
+        Vec::from_iter(reports.iter().map(|report| report.diagnostic.code))
+    };
+    for (old, new, code) in edits {
+        watched.set("base", base.into());
+        assert_eq!(codes(&watched), [""; 0]);
+        watched.set("base", base.replace(old, new));
+        assert_eq!(codes(&watched), [code]);
+    }
 }

@@ -1,5 +1,7 @@
 //! Words the error for a token that no rule takes.
 
+use sema_base::nearest;
+
 use super::Row;
 use crate::grammar::{Thing, Wanted};
 use crate::lexer::Kind;
@@ -73,8 +75,20 @@ impl Place<'_> {
                 "Sema has no relative imports",
                 "name the module from the project's root, as in `from a.b import X`",
             ),
+            ([] | [_, Kind::Comma], [Kind::Star, name, Kind::Eq | Kind::Comma, ..]) if name.is_name() => {
+                error(
+                    "Sema has no unpacking with `*`",
+                    "slice it, as in `first, rest = items[0], items[1:]`, or `match` it with `case [first, *rest]:`",
+                )
+            }
+            ([.., Kind::Lambda], [Kind::LParen, ..]) => error(
+                "the parameters of a `lambda` have no parentheses",
+                "write `lambda a, b: …`; index a tuple, as in `lambda pair: pair[1]`",
+            ),
             (_, [Kind::Star | Kind::StarStar, next, ..])
-                if self.wants(Thing::Expression) && !self.after_operator() && next.is_name() =>
+                if self.wants(Thing::Expression)
+                    && !self.after_operator()
+                    && (next.is_name() || next.opens()) =>
             {
                 error(
                     &format!("Sema has no unpacking with `{}`", self.word(self.at)),
@@ -307,6 +321,5 @@ impl Place<'_> {
 
 fn nearest_keyword(word: &str) -> Option<&'static str> {
     let keywords = Kind::SPELLED.iter().filter(|(kind, _)| *kind >= Kind::And).map(|(_, spelling)| *spelling);
-    let (distance, nearest) = keywords.map(|keyword| (strsim::osa_distance(word, keyword), keyword)).min()?;
-    (distance <= (word.len() / 3).min(2)).then_some(nearest)
+    nearest(word, keywords)
 }
