@@ -131,8 +131,8 @@ fn hosted(all: &[Hosted], online: bool, embeds: bool, health: &mut Health) {
 
 /// Gives the size of its weights, as far as they are here.
 fn local(name: &str, root: &Path, online: bool, health: &mut Health) -> u64 {
-    let (settings, subject, folder) = (Settings::default(), format!("local:{name}"), root.join(name));
-    let source = if folder.is_dir() { folder.to_string_lossy() } else { name.into() };
+    let (settings, subject) = (Settings::default(), format!("local:{name}"));
+    let source = sema_models::local_source(name, root);
     let failure = match sema_engine::cached_bytes(&source, &settings) {
         Ok(bytes) => {
             health.fact(subject, format!("on this machine, {}", HumanBytes(bytes)));

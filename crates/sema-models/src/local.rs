@@ -2,6 +2,7 @@
 //! the whole process, so that every caller shares its forward passes and its cached prefixes.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -24,16 +25,28 @@ pub struct LocalOptions {
     pub seed: Option<u64>,
 }
 
+/// What the engine opens for a name. A folder is looked for in the project's `root` first.
+pub fn local_source(name: &str, root: &Path) -> String {
+    let folder = root.join(name);
+    if folder.is_dir() { folder.to_string_lossy().into() } else { name.into() }
+}
+
 /// `name` is a hub name or a folder; None is the default model.
-pub fn local(name: Option<&str>, options: LocalOptions) -> Arc<dyn Model> {
+pub fn local(name: Option<&str>, options: LocalOptions, root: &Path) -> Arc<dyn Model> {
     let name = name.unwrap_or(engine::DEFAULT_GENERATOR).to_owned();
     let temperature = options.temperature.map(|value| format!(" temperature={value}")).unwrap_or_default();
     let seed = options.seed.map(|value| format!(" seed={value}")).unwrap_or_default();
-    Arc::new(Local { identity: format!("local:{name}{temperature}{seed}"), name, options })
+    Arc::new(Local {
+        identity: format!("local:{name}{temperature}{seed}"),
+        source: local_source(&name, root),
+        name,
+        options,
+    })
 }
 
 struct Local {
     name: String,
+    source: String,
     identity: String,
     options: LocalOptions,
 }
@@ -103,7 +116,7 @@ impl Model for Local {
 impl Local {
     fn generator(&self) -> Generator {
         static OPEN: Open<Generator> = Open::new();
-        OPEN.get(&self.name, Generator::open)
+        OPEN.get(&self.source, Generator::open)
     }
 
     fn messages(&self, messages: &[Message]) -> Result<Vec<engine::Message>, ModelError> {

@@ -10,7 +10,7 @@ use sema_value::{Message, Role};
 
 use crate::{
     LocalEmbedder, LocalJudge, LocalOptions, Model, ModelError, ModelErrorKind, Reply, Request, SchemaMode,
-    Usage, Vectors, local,
+    Usage, Vectors, local, local_source,
 };
 
 /// The local judges that have turned out to be generators.
@@ -21,7 +21,7 @@ static GENERATORS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 pub fn as_judge(model: Arc<dyn Model>, root: &Path) -> Arc<dyn Model> {
     match model.local_name() {
         Some(name) => {
-            Arc::new(Scorer { identity: format!("judge local:{name}"), source: source(name, root) })
+            Arc::new(Scorer { identity: format!("judge local:{name}"), source: local_source(name, root) })
         }
         None => model,
     }
@@ -29,13 +29,8 @@ pub fn as_judge(model: Arc<dyn Model>, root: &Path) -> Arc<dyn Model> {
 
 /// A model that answers each message with a line that holds its vector, as a JSON array.
 pub fn as_embedder(model: Arc<dyn Model>, root: &Path) -> Arc<dyn Model> {
-    let local = model.local_name().map(|name| LocalEmbedder::open(Some(&source(name, root))));
+    let local = model.local_name().map(|name| LocalEmbedder::open(Some(&local_source(name, root))));
     Arc::new(Embedder { identity: format!("embed {}", model.identity()), local, model })
-}
-
-fn source(name: &str, root: &Path) -> String {
-    let folder = root.join(name);
-    if folder.is_dir() { folder.to_string_lossy().into() } else { name.into() }
 }
 
 struct Scorer {
@@ -62,7 +57,7 @@ impl Model for Scorer {
             if as_judge.kind != ModelErrorKind::Rejected {
                 return Err(as_judge);
             }
-            local(Some(&self.source), LocalOptions::default()).ready().await.map_err(|error| {
+            self.as_generator().ready().await.map_err(|error| {
                 if error == as_judge {
                     return error;
                 }
@@ -90,7 +85,11 @@ impl Model for Scorer {
 impl Scorer {
     fn generator(&self) -> Option<Arc<dyn Model>> {
         let generators = GENERATORS.lock().unwrap_or_else(PoisonError::into_inner);
-        generators.contains(&self.source).then(|| local(Some(&self.source), LocalOptions::default()))
+        generators.contains(&self.source).then(|| self.as_generator())
+    }
+
+    fn as_generator(&self) -> Arc<dyn Model> {
+        local(Some(&self.source), LocalOptions::default(), Path::new(""))
     }
 
     async fn infer(&self, text: &str, claim: &str, deadline: Instant) -> Result<(f32, Usage), ModelError> {

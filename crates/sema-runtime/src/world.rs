@@ -70,7 +70,7 @@ impl World {
         };
         Ok(Arc::new(World {
             cache: Cache::new(settings.answers, &settings.root, keeps_cache, settings.console.clone()),
-            models: Registry::new(settings.swaps.clone()),
+            models: Registry::new(settings.swaps.clone(), settings.root.clone()),
             calibrations: Calibrations::new(&settings.root),
             monitored: OnceLock::new(),
             warned: Mutex::default(),

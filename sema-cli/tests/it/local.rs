@@ -80,3 +80,11 @@ for round in t.calls[0].rounds:
     let ran = Scratch::new(&[("main.sema", program)]).sema(&["run"]).exits(0);
     assert_eq!(ran.stdout, "{\"name\":\"Mia Holt\",\"age\":42}\nRoundKind.Patch {\"age\": 42}\n");
 }
+
+#[test]
+fn a_model_s_folder_is_found_from_the_project_s_root() {
+    let source = "simulate def f() -> int by local(\"models/mine\"):\n    sem \"Count\"\nprint(f()?)\n";
+    let scratch = Scratch::new(&[("app/main.sema", source), ("app/models/mine/config.json", "not JSON")]);
+    let ran = Ran::of(scratch.command(&["run", "app"]).env("HF_HUB_OFFLINE", "1")).exits(1);
+    assert!(ran.stderr.contains("app/models/mine"), "{ran:?}");
+}

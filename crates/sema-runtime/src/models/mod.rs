@@ -10,6 +10,7 @@ mod swap;
 mod tokens;
 
 use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
@@ -54,6 +55,7 @@ pub(crate) enum Backend {
 /// What lasts for the run: each declared model's driver, script cursor and limits.
 pub(crate) struct Registry {
     swaps: Vec<Swap>,
+    root: PathBuf,
     known: Mutex<HashMap<String, Parts>>,
 }
 
@@ -68,8 +70,8 @@ pub(crate) struct Routes(RefCell<HashMap<*const Value, (Value, Rc<Route>)>>);
 const REMEMBERED_ROUTES: usize = 256;
 
 impl Registry {
-    pub fn new(swaps: Vec<Swap>) -> Registry {
-        Registry { swaps, known: Mutex::default() }
+    pub fn new(swaps: Vec<Swap>, root: PathBuf) -> Registry {
+        Registry { swaps, root, known: Mutex::default() }
     }
 
     /// `lasting` is the thread's, and `passing` the host call's.
@@ -124,7 +126,9 @@ impl Registry {
     /// A model that is not declared is still shared, by its settings, if it has limits to keep.
     fn parts(&self, owner: Option<String>, spec: &Spec, script: &[Value]) -> Result<Parts, Stop> {
         let Limits { max_concurrent, requests_per_minute, .. } = spec.limits;
-        let make = || Ok((Arc::new(Gate::new(max_concurrent, requests_per_minute)), backend(spec, script)?));
+        let make = || {
+            Ok((Arc::new(Gate::new(max_concurrent, requests_per_minute)), backend(spec, script, &self.root)?))
+        };
         if owner.is_none()
             && (spec.provider == "scripted" || max_concurrent.or(requests_per_minute).is_none())
         {
@@ -139,7 +143,7 @@ impl Registry {
     }
 }
 
-fn backend(spec: &Spec, script: &[Value]) -> Result<Option<Backend>, Stop> {
+fn backend(spec: &Spec, script: &[Value], root: &Path) -> Result<Option<Backend>, Stop> {
     let Spec {
         provider, id, base_url, api_key_env, temperature, top_p, seed, reasoning_effort, context, ..
     } = spec.clone();
@@ -151,7 +155,7 @@ fn backend(spec: &Spec, script: &[Value]) -> Result<Option<Backend>, Stop> {
                 temperature: temperature.map(|heat| heat as f32),
                 seed: seed.map(i64::cast_unsigned),
             };
-            sema_models::local(Some(id.as_str()).filter(|id| !id.is_empty()), options)
+            sema_models::local(Some(id.as_str()).filter(|id| !id.is_empty()), options, root)
         }
         service => {
             let provider = Service::named(service).ok_or_else(Stop::wrong_arguments)?;

@@ -38,7 +38,7 @@ impl Role {
             return Ok(route.clone());
         }
         let spec = self.configured(world)?;
-        let backend = super::backend(&spec, &[])?.ok_or_else(Stop::wrong_arguments)?;
+        let backend = super::backend(&spec, &[], root)?.ok_or_else(Stop::wrong_arguments)?;
         let member = Member { names: Vec::new(), gates: Vec::new(), limits: spec.limits, backend };
         Ok(default.get_or_init(|| self.cast(&[member], root)).clone())
     }
