@@ -105,8 +105,12 @@ impl<'a> Input<'a> {
                 _ => "several columns",
             };
             let (line, parameter) = (header.line, &parameter.name);
+            let hint = match typed.columns().count() {
+                1 => "\nRemove any title above the header, or name another separator with `--delimiter`.",
+                _ => "",
+            };
             return Err(format!(
-                "`{name}` takes `{parameter}`, which has {problem}; the first row, on line {line}, is read as the header and has {}",
+                "`{name}` takes `{parameter}`, which has {problem}; the first row, on line {line}, is read as the header and has {}{hint}",
                 columns()
             ));
         }

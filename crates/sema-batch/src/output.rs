@@ -119,6 +119,7 @@ impl Output {
             return Err(Error::Refused("the output cannot be the input file".into()));
         }
         let target = real.filter(|_| path.is_symlink()).unwrap_or_else(|| path.into());
+        target.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable)?;
         let lock = if is_stream { None } else { Some(claim(&target, identity, resume)?) };
         let mut output = Output {
             summary: Summary { rows: input.count, ..Summary::default() },

@@ -75,6 +75,8 @@ fn a_table_reads_the_same_however_it_was_saved() {
     for input in [
         "{\"item_name\": \"Öl, fine\", \"count\": 6, \"cost\": \"1.50\"}\r\n\r\n{\"item_name\": \"tape\", \"count\": 4, \"cost\": 2, \"note\": \"a\\nb\"}",
         "item_name,count,cost,note\n\"Öl, fine\",6,1.50,\ntape,4,2,\"a\nb\"\n",
+        "count, item_name, cost, note\n6,\"Öl, fine\", 1.50, \n4, tape, 2,\"a\nb\"\n",
+        "count; item_name; cost; note\n6; \"Öl, fine\"; 1.50;\n4; tape; 2;\"a\nb\"\n",
         "\u{feff}Count;Item Name;COST;Note;\r\n;;;;\r\n6;Öl, fine;1,50;;\r\n\r\n4;tape;2;\"a\r\nb\";\r\n",
     ] {
         let scratch = Scratch::new(&[("main.sema", PRICES), ("in", input)]);
@@ -98,6 +100,7 @@ fn a_bad_row_or_a_fault_fails_that_row_only() {
 fn what_is_wrong_with_the_whole_file_is_refused_before_any_row() {
     for (input, cause) in [
         (&b"m\n1\n"[..], "`slow` takes `n`, which has no column"),
+        (b"n|id\n1|2\n", "`--delimiter`"),
         (b"n,id\n1,2\n", "`--extra ignore`"),
         (b"n\n1\n\"2\n3\n4\n", "the row on line 3 is not closed"),
         (b"n\n1\n\xe9\n", "line 3 is not UTF-8"),
