@@ -95,3 +95,21 @@ def test_a_program_is_freed_with_its_last_value(path):
     del patient
     gc.collect()
     assert alive() is None
+
+
+def test_a_large_float_is_passed_exactly(tmp_path):
+    (tmp_path / "main.sema").write_text("def whole(n: u64) -> u64: return n\ndef real(x: f64) -> f64: return x\n")
+    app = sema.load(tmp_path)
+    for number in [2.0**53, 2.0**60, 2.0**63 + 2048, 1.2345678901234567e18]:
+        assert (app.whole(number), app.real(number)) == (int(number), number)
+    assert app.real(1e300) == 1e300
+    with pytest.raises(sema.DecodeError):
+        app.whole(2.0**64)
+
+
+def test_a_set_never_loses_a_member_on_its_way_to_python(tmp_path):
+    (tmp_path / "main.sema").write_text("type Spans = set[Duration]\n")
+    app = sema.load(tmp_path)
+    assert len(app.Spans.parse('["PT0.000001S", "PT0.000002S"]')) == 2
+    with pytest.raises(ValueError, match="cannot tell apart"):
+        app.Spans.parse('["PT0.000000001S", "PT0.000000002S"]')
