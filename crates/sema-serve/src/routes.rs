@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Bytes;
+use axum::extract::rejection::PathRejection;
 use axum::extract::{DefaultBodyLimit, FromRequest, Path, Request, State};
 use axum::http::{Method, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
@@ -41,6 +42,7 @@ pub(crate) fn router(api: Api, world: Arc<World>, options: Options) -> io::Resul
         .route("/openapi.json", get(async move || Reply::ok(document)))
         .route("/{function}", any(call))
         .fallback(async || not_found())
+        .method_not_allowed_fallback(async || not_found())
         .layer(DefaultBodyLimit::max(server.options.max_body))
         .layer(from_fn_with_state(server.clone(), admit))
         .with_state(server))
@@ -53,8 +55,14 @@ async fn admit(State(server): State<Arc<Server>>, request: Request, next: Next) 
     }
 }
 
-async fn call(State(server): State<Arc<Server>>, Path(name): Path<String>, request: Request) -> Reply {
-    let Some(&function) = server.functions.get(&name) else { return not_found() };
+async fn call(
+    State(server): State<Arc<Server>>,
+    name: Result<Path<String>, PathRejection>,
+    request: Request,
+) -> Reply {
+    let Some(&function) = name.ok().and_then(|Path(name)| server.functions.get(&name)) else {
+        return not_found();
+    };
     if request.method() != Method::POST {
         return Reply::error(
             StatusCode::METHOD_NOT_ALLOWED,

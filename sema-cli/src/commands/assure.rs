@@ -1,4 +1,3 @@
-use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,7 +6,7 @@ use sema_base::counted;
 use sema_driver::Project;
 
 use crate::exit::{Exit, Outcome, note, output};
-use crate::{load, render};
+use crate::{flags, load, render};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -23,30 +22,29 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How many values each property is tried on
-    #[arg(long, value_name = "N", default_value = "256")]
-    cases: NonZeroUsize,
+    #[arg(long, value_name = "N", default_value = "256", value_parser = flags::count)]
+    cases: usize,
     /// Ask the models where there is no recording, and keep their answers in recordings/
     #[arg(long)]
     record: bool,
     /// The time limit of a test, and of one case of a law [default: 30, and none with --record]
-    #[arg(long, value_name = "SECONDS")]
-    timeout: Option<NonZeroU64>,
+    #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
+    timeout: Option<Duration>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
     /// Also write the report to a file, as JUnit XML
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = flags::written(&["sema"]))]
     junit: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Outcome {
     let project = load::passing(Project::whole(&args.path)?)?;
     let Args { seed, record, json, .. } = args;
-    let time_limit = args.timeout.map(|seconds| Duration::from_secs(seconds.get()));
     let options = Options {
         filter: args.filter.clone().unwrap_or_default(),
-        cases: args.cases.get(),
-        time_limit: time_limit.or((!record).then_some(TIME_LIMIT)),
+        cases: args.cases,
+        time_limit: args.timeout.or((!record).then_some(TIME_LIMIT)),
         seed,
         record,
     };

@@ -1,5 +1,4 @@
 use std::io;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,10 +7,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sema_base::counted;
 use sema_batch::{Batch, Error, Identity, Input, Output, Reading, Resume};
 use sema_driver::Roots;
-use sema_runtime::{Answers, Console, Level, Runtime, Standard, Swap, World};
+use sema_runtime::{Console, Level, Runtime, Standard, World};
+use sema_wire::Extra;
 
 use crate::exit::{Exit, Outcome, note, output};
-use crate::load;
+use crate::{flags, load};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,26 +23,22 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     input: PathBuf,
     /// JSON Lines, with a line for each row. If it is there already, the batch goes on from it
-    #[arg(long, value_name = "FILE", required_unless_present = "replay")]
+    #[arg(long, value_name = "FILE", required_unless_present = "replay", value_parser = flags::written(&["sema"]))]
     output: Option<PathBuf>,
     /// How many rows are under way at once
-    #[arg(long, value_name = "N", default_value = "16")]
-    jobs: NonZeroUsize,
+    #[arg(long, value_name = "N", default_value = "16", value_parser = flags::count)]
+    jobs: usize,
     /// What to do about a key or a column that is no parameter
-    #[arg(long, value_parser = ["deny", "ignore"], default_value = "deny")]
-    extra: String,
+    #[arg(long, value_parser = flags::extra(), default_value = "deny")]
+    extra: Extra,
     /// What parts the cells of a CSV file, if the first rows do not show it
     #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
     delimiter: Option<u8>,
     /// Fail a row that takes longer than this
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
     timeout: Option<Duration>,
-    /// Use another model in place of a declared one, as in `extractor=openai:gpt-6-luna`
-    #[arg(long = "model", value_name = "NAME=PROVIDER:MODEL")]
-    swaps: Vec<Swap>,
-    /// Reuse the stored answer to a request that was made before
-    #[arg(long)]
-    cache: bool,
+    #[command(flatten)]
+    models: flags::Models,
     /// Empty the output, and do every row again
     #[arg(long)]
     restart: bool,
@@ -65,15 +61,9 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds =
-        text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0")
-}
-
 pub fn run(args: Args) -> Outcome {
     let project = load::checked(&args.path)?;
-    project.check_swaps(&args.swaps).map_err(Exit::misuse)?;
+    project.check_swaps(&args.models.swaps).map_err(Exit::misuse)?;
     let (file, refuse) = (project.roots[0], |reports: Vec<_>| load::refuse(&project, &reports));
     let untrusted = project.check_remote(file, &args.function);
     if !untrusted.is_empty() {
@@ -81,16 +71,15 @@ pub fn run(args: Args) -> Outcome {
     }
     let app = project.compile(file, &Roots { exports: true, ..Roots::default() }).map_err(refuse)?;
     let function = app.function(&args.function).map_err(Exit::misuse)?;
-    let reading = Reading { ignore_extra: args.extra == "ignore", separator: args.delimiter };
+    let reading = Reading { ignore_extra: args.extra == Extra::Ignore, separator: args.delimiter };
     let input = Input::open(&args.input, function, reading).map_err(Exit::misuse)?;
 
     let screen = Arc::new(Screen { bar: ProgressBar::new(input.count), console: Standard::default() });
-    let mut settings = app.settings("batch", args.swaps.clone());
+    let mut settings = args.models.settings(&app, "batch");
     (settings.console, settings.replay, settings.replay_call) = (screen.clone(), args.replay, args.row);
-    settings.answers = if args.cache { Answers::Cached } else { Answers::Live };
     let runtime = Runtime::new(World::new(app.program.clone(), settings).map_err(Exit::misuse)?);
     let batch =
-        Batch { runtime: &runtime, function, input: &input, jobs: args.jobs.get(), time_limit: args.timeout };
+        Batch { runtime: &runtime, function, input: &input, jobs: args.jobs, time_limit: args.timeout };
     if let Some(row) = args.row {
         let (line, is_ok) = batch.run_row(row).map_err(ended)?;
         return output(line.trim_end()).and(if is_ok { Ok(()) } else { Err(Exit::FINDING) });
@@ -100,9 +89,12 @@ pub fn run(args: Args) -> Outcome {
         (_, true) => Resume::EvenIfProgramChanged,
         _ => Resume::IfUnchanged,
     };
-    let identity = Identity::new(&project, &args.function, &args.swaps, &input);
+    let identity = Identity::new(&project, &args.function, &args.models.swaps, &input);
     let path = args.output.unwrap_or_default();
     let output = Output::open(&path, &input, &identity, resume).map_err(ended)?;
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
+        note(format!("warn: {} will hold JSON Lines, whatever its name says", path.display()));
+    }
     fill(&batch, output, &path, &screen.bar)
 }
 

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 use sema_driver::{Calibrator, calibration_report};
-use sema_runtime::{Answers, Runtime, Swap, World, printable};
+use sema_runtime::{Runtime, World, printable};
 
 use crate::exit::{Exit, Outcome, note, output};
-use crate::load;
+use crate::{flags, load};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,21 +19,16 @@ pub struct Args {
     /// The `retries` to calibrate for, where a `decode` applies the clause
     #[arg(long, value_name = "N")]
     retries: Option<u32>,
-    /// Use another model in place of a declared one, as in `critic=openai:gpt-6-luna`
-    #[arg(long = "model", value_name = "NAME=PROVIDER:MODEL")]
-    swaps: Vec<Swap>,
-    /// Reuse the stored score of an example that was judged before
-    #[arg(long)]
-    cache: bool,
+    #[command(flatten)]
+    models: flags::Models,
 }
 
 pub fn run(args: Args) -> Outcome {
     let project = load::checked(&args.path)?;
-    project.check_swaps(&args.swaps).map_err(Exit::misuse)?;
+    project.check_swaps(&args.models.swaps).map_err(Exit::misuse)?;
     let app = project.compile_judged().map_err(|reports| load::refuse(&project, &reports))?;
     let used = app.judged(&args.site).map_err(Exit::misuse)?;
-    let mut settings = app.settings("calibrate", args.swaps);
-    settings.answers = if args.cache { Answers::Cached } else { Answers::Live };
+    let settings = args.models.settings(&app, "calibrate");
     let world = World::new(app.program.clone(), settings).map_err(Exit::misuse)?;
     let runtime = Runtime::new(world.clone());
     let refusal = if args.examples.exists() { Exit::failed } else { Exit::misuse };

@@ -25,8 +25,11 @@ pub fn run(args: Args) -> Outcome {
         let written = std::fs::create_dir_all(&args.path).and_then(|()| std::fs::write(path, text));
         written.map_err(|error| Exit::failed(format!("cannot write {}: {error}", path.display())))?;
     }
-    let folder =
-        if args.path.as_os_str() == "." { String::new() } else { format!(" {}", args.path.display()) };
+    let folder = match args.path.to_string_lossy() {
+        here if here == "." => String::new(),
+        spaced if spaced.contains(' ') => format!(" '{spaced}'"),
+        plain => format!(" {plain}"),
+    };
     note(format!("Wrote main.sema and {CONFIG_FILE}. Try `sema run{folder}` and `sema assure{folder}`."));
     Ok(())
 }

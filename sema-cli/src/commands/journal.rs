@@ -7,6 +7,7 @@ use sema_runtime::journal::Reader;
 use sema_viewer::{Call, Page, Run, call_text, closing, heading};
 
 use crate::exit::{Exit, Outcome, note};
+use crate::flags;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,7 +15,7 @@ pub struct Args {
     #[arg(default_value = ".")]
     journal: PathBuf,
     /// Write one self-contained page
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = flags::written(&["sema", "jsonl"]))]
     html: Option<PathBuf>,
     /// Only the calls that ended with no value
     #[arg(long)]
@@ -29,16 +30,20 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let mut run = Run::new(Reader::open(&find(&args.journal)?).map_err(Exit::misuse)?);
+    let mut has_shown = false;
     let is_wanted = |call: &Call| {
         let is_inside = |task: &String| {
             call.task.strip_prefix(task).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        args.task.as_ref().is_none_or(is_inside) && (call.has_failed() || !args.failed)
+        let is_wanted = args.task.as_ref().is_none_or(is_inside) && (call.has_failed() || !args.failed);
+        has_shown |= is_wanted;
+        is_wanted
     };
     if let Some(path) = &args.html {
         let mut page = Page::default();
         run.by_ref().filter(is_wanted).for_each(|call| page.add(call));
         let unwritable = |error| Exit::failed(format!("cannot write {}: {error}", path.display()));
+        path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(unwritable)?;
         Store::write_private(path, &page.html(&run)).map_err(unwritable)?;
         note(format!("Wrote {}", path.display()));
     } else {
@@ -49,6 +54,9 @@ pub fn run(args: Args) -> Outcome {
             .try_for_each(|call| writeln!(out, "{}", call_text(&call, args.full)))?;
         writeln!(out, "{}", closing(&run))?;
         out.flush()?;
+    }
+    if !has_shown && (args.failed || args.task.is_some()) {
+        note("No call of this run is among those asked for.");
     }
     run.damage.iter().for_each(|damage| note(format!("warn: {damage}")));
     Ok(())

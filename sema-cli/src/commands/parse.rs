@@ -9,7 +9,7 @@ use sema_value::Json;
 use sema_wire::{Extra, Failure, Format, Lines, Options, Text};
 
 use crate::exit::{Exit, Outcome, note};
-use crate::load;
+use crate::{flags, load};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,9 +24,9 @@ pub struct Args {
     #[arg(long, value_parser = PossibleValuesParser::new(["json", "yaml", "toml"]).map(|name| format_named(&name)))]
     format: Option<Format>,
     /// What to do about a field that the type does not have
-    #[arg(long, default_value = "deny", value_parser = ["deny", "ignore"])]
-    extra: String,
-    /// Read one document from each line, and go on past a bad one
+    #[arg(long, default_value = "deny", value_parser = flags::extra())]
+    extra: Extra,
+    /// Read one document from each line, and go on past a bad one [default for a .jsonl or .ndjson FILE]
     #[arg(long)]
     lines: bool,
     /// Print `{"ok": value, "fixes": […]}` or `{"error": {"stage": …, "defects": […]}}` for each document
@@ -35,14 +35,14 @@ pub struct Args {
 }
 
 fn format_named(name: &str) -> Format {
-    match name.to_ascii_lowercase().as_str() {
+    match name {
         "yaml" | "yml" => Format::Yaml,
         "toml" => Format::Toml,
         _ => Format::Json,
     }
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(mut args: Args) -> Outcome {
     let mut project = Project::program(&args.path)?;
     let parser = project.parser(&args.ty).map_err(|error| match error {
         ParserError::Program(reports) => load::refuse(&project, &reports),
@@ -56,10 +56,10 @@ pub fn run(args: Args) -> Outcome {
         Some(file) => Box::new(File::open(file).map_err(|error| Exit::misuse(unreadable(error)))?),
         None => Box::new(io::stdin().lock()),
     };
-    let by_extension = || file?.extension()?.to_str().map(format_named);
-    let extra = if args.extra == "ignore" { Extra::Ignore } else { Extra::Deny };
-    let options =
-        Options { format: args.format.or_else(by_extension).unwrap_or_default(), extra, wrapped: false };
+    let extension = file.and_then(Path::extension).unwrap_or_default().to_string_lossy().to_lowercase();
+    let format = args.format.unwrap_or_else(|| format_named(&extension));
+    let options = Options { format, extra: args.extra, wrapped: false };
+    args.lines |= ["jsonl", "ndjson"].contains(&extension.as_str());
     let mut run = Run { parser: &parser, args: &args, options, out: String::new(), read: 0, rejected: 0 };
     if args.lines {
         let mut lines = Lines::new(input);

@@ -1,24 +1,20 @@
 use std::path::PathBuf;
 
 use sema_driver::{App, CommandLine, Function, Returned, Roots};
-use sema_runtime::{Answers, CallOptions, Refusal, Runtime, Stop, Swap, World};
+use sema_runtime::{CallOptions, Refusal, Runtime, Stop, World};
 use sema_schema::{Field, Type};
 use sema_value::Value;
 
 use crate::exit::{Exit, Outcome, note, output};
-use crate::load;
+use crate::{flags, load};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A file, or a project's folder
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// Use another model in place of a declared one, as in `extractor=openai:gpt-6-luna`
-    #[arg(long = "model", value_name = "NAME=PROVIDER:MODEL")]
-    swaps: Vec<Swap>,
-    /// Reuse the stored answer to a request that was made before
-    #[arg(long)]
-    cache: bool,
+    #[command(flatten)]
+    models: flags::Models,
     /// Repeat a run from its journal, with no model, network or file write
     #[arg(long, value_name = "JOURNAL", conflicts_with = "cache")]
     replay: Option<PathBuf>,
@@ -28,13 +24,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let app = load::compiled(&args.path, &Roots { entry: true, ..Roots::default() }, &args.swaps)?;
+    let app = load::compiled(&args.path, &Roots { entry: true, ..Roots::default() }, &args.models.swaps)?;
     let nothing =
         || format!("{} has nothing to run: no top-level statement and no `main`", app.layout.entry.display());
     let entry = app.entry().ok_or_else(|| Exit::failed(nothing()))?;
-    let mut settings = app.settings("run", args.swaps);
+    let mut settings = args.models.settings(&app, "run");
     (settings.args, settings.replay) = (args.args, args.replay);
-    settings.answers = if args.cache { Answers::Cached } else { Answers::Live };
     let world = World::new(app.program.clone(), settings).map_err(Exit::misuse)?;
     let runtime = Runtime::new(world.clone());
     let Some(arguments) = arguments(&app, entry, &runtime)? else { return Ok(()) };

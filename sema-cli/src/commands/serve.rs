@@ -2,12 +2,11 @@ use std::net::{TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::value_parser;
-use sema_runtime::{Answers, Swap, World};
+use sema_runtime::World;
 use sema_serve::Options;
 
 use crate::exit::{Exit, Outcome, note};
-use crate::load;
+use crate::{flags, load};
 
 const TOKEN_VARIABLE: &str = "SEMA_SERVE_TOKEN";
 
@@ -26,21 +25,17 @@ pub struct Args {
     #[arg(long, value_name = "BYTES", default_value_t = 4 << 20)]
     max_body: usize,
     /// How many calls run at once; the others wait
-    #[arg(long, value_name = "N", default_value_t = 256, value_parser = value_parser!(u32).range(1..=1_000_000))]
-    max_concurrent: u32,
+    #[arg(long, value_name = "N", default_value_t = 256, value_parser = flags::count)]
+    max_concurrent: usize,
     /// How long a request may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = value_parser!(u32).range(1..))]
-    timeout: u32,
-    /// Use another model in place of a declared one, as in `extractor=openai:gpt-6-luna`
-    #[arg(long = "model", value_name = "NAME=PROVIDER:MODEL")]
-    swaps: Vec<Swap>,
-    /// Reuse the stored answer to a request that was made before
-    #[arg(long)]
-    cache: bool,
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = flags::seconds)]
+    timeout: Duration,
+    #[command(flatten)]
+    models: flags::Models,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let api = load::api(&args.path, &args.swaps)?;
+    let api = load::api(&args.path, &args.models.swaps)?;
     let names: Vec<String> =
         api.functions().map(|function| format!("POST /{}", function.export.name)).collect();
     if names.is_empty() {
@@ -55,12 +50,14 @@ pub fn run(args: Args) -> Outcome {
         .filter(|token| !token.is_empty());
     let listener = listen(&args.host, args.port, token.is_some())?;
     let address = listener.local_addr().map_err(Exit::failed)?;
-    let mut settings = api.app.settings("serve", args.swaps);
-    settings.answers = if args.cache { Answers::Cached } else { Answers::Live };
+    let settings = args.models.settings(&api.app, "serve");
     let world = World::new(api.app.program.clone(), settings).map_err(Exit::misuse)?;
-    let (max_concurrent, time_limit) =
-        (args.max_concurrent as usize, Duration::from_secs(args.timeout.into()));
-    let options = Options { token, max_body: args.max_body, max_concurrent, time_limit };
+    let options = Options {
+        token,
+        max_body: args.max_body,
+        max_concurrent: args.max_concurrent,
+        time_limit: args.timeout,
+    };
     let ready =
         || note(format!("Listening on http://{address}\n  GET /openapi.json\n  {}", names.join("\n  ")));
     let served = sema_serve::serve(api, world.clone(), listener, options, ready);

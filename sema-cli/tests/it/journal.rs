@@ -136,3 +136,19 @@ fn only_a_model_can_be_swapped() {
         );
     }
 }
+
+#[test]
+fn a_flag_that_is_taken_for_a_switch_overwrites_no_input() {
+    let scratch = Scratch::new(&[("main.sema", REPAIRS)]);
+    scratch.sema(&["run"]).exits(0);
+    let journal = journal(&scratch);
+    let before = scratch.read(&journal);
+    for arguments in [
+        ["journal", "--html", &journal],
+        ["journal", "--html", "main.sema"],
+        ["assure", "--junit", "main.sema"],
+    ] {
+        assert!(scratch.sema(&arguments).exits(2).stderr.contains("names the file to write"));
+    }
+    assert!(scratch.read(&journal) == before && scratch.read("main.sema") == REPAIRS);
+}

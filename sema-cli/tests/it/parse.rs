@@ -87,3 +87,9 @@ fn a_judged_clause_is_put_to_its_judge() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn a_json_lines_file_is_read_line_by_line_unasked() {
+    let scratch = Scratch::new(&[("main.sema", ""), ("rows.JSONL", "[1]\n[2, 3]\n")]);
+    assert_eq!(scratch.sema(&["parse", ".", "list[int]", "rows.JSONL"]).exits(0).stdout, "[1]\n[2,3]\n");
+}

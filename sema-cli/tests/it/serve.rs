@@ -84,7 +84,9 @@ fn bodies_climb_the_ladder() {
     assert_eq!(served.refusal("share", r#"{"total": 1, "parts": 0}"#), "422 Error");
     assert_eq!(served.refusal("read_line", r#"{"text": "{}"}"#), "422 Malformed");
     assert_eq!(served.refusal("ping", &" ".repeat(301)), "413 BodyTooLarge");
-    assert_eq!(served.refusal("nowhere", ""), "404 NotFound");
+    for path in ["nowhere", "%ff", "openapi.json"] {
+        assert_eq!(served.refusal(path, ""), "404 NotFound");
+    }
     assert_eq!(served.send("GET /ping", "", b"").0, 405);
 }
 
