@@ -4,9 +4,10 @@
 //! `recordings/` has a file for each, since people review and merge those.
 
 mod entry;
+mod index;
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,6 +17,7 @@ pub(crate) use entry::Keys;
 pub use entry::{Key, Stored};
 
 use self::entry::FORMAT;
+use self::index::Index;
 use crate::journal::{Request, to_text};
 use crate::store::{Store, append_private};
 use crate::{Console, Level, lock};
@@ -51,6 +53,7 @@ pub(crate) struct Cache {
     pub answers: Answers,
     /// None where the project keeps no cache.
     store: Option<Store>,
+    indexes: Mutex<HashMap<PathBuf, Index>>,
     recordings: PathBuf,
     console: Arc<dyn Console>,
     is_writable: AtomicBool,
@@ -67,6 +70,7 @@ impl Cache {
             store,
             recordings,
             console,
+            indexes: Mutex::default(),
             is_writable: true.into(),
             reported: Mutex::default(),
             sought: Mutex::default(),
@@ -88,31 +92,24 @@ impl Cache {
         }
     }
 
-    /// The newest whole entry for the key.
     fn cached(&self, key: &Key) -> Option<Stored> {
         let path = bucket(self.store.as_ref()?, key);
-        let bytes = self.read(&path)?;
-        let start = format!("{{\"{}\":{},\"key\":\"", FORMAT.member, FORMAT.version);
-        let mut end = bytes.len();
-        let lines = memchr::memrchr_iter(b'\n', &bytes).map(|at| at + 1).chain([0]).map(|at| {
-            let line = bytes[at..end].trim_ascii_end();
-            end = at;
-            line
-        });
-        let is_anothers = |line: &[u8]| {
-            let rest = line.strip_prefix(start.as_bytes());
-            line.ends_with(b"\"}") && rest.is_some_and(|rest| !rest.starts_with(key.as_str().as_bytes()))
-        };
-        lines
-            .filter(|line| !line.is_empty() && !is_anothers(line))
-            .find_map(|line| self.parse(&path, line, key))
+        let mut indexes = lock(&self.indexes);
+        // One that is not put back, since its file has gone or failed, starts anew.
+        let mut index = indexes.remove(&path).unwrap_or_default();
+        let find = |mut file| index.find(&mut file, key, |problem| self.report(&path, problem));
+        let found = self.present(&path, File::open(&path).and_then(find))?;
+        indexes.insert(path, index);
+        found
     }
 
     /// One in other words still answers, unless it can be recorded anew.
     fn recorded(&self, key: &Key, is_current: impl Fn(&Request) -> bool) -> Option<Stored> {
         let path = self.recording(key);
         let is_reworded = |entry: &Stored| !entry.request.iter().all(&is_current);
-        let found = self.read(&path).and_then(|bytes| self.parse(&path, &bytes, key));
+        let parse =
+            |bytes: Vec<u8>| Stored::parse(&bytes).inspect_err(|problem| self.report(&path, problem)).ok();
+        let found = self.present(&path, fs::read(&path)).and_then(parse).filter(|entry| entry.key == *key);
         let found = found.filter(|entry| self.answers == Answers::Recorded || !is_reworded(entry));
         *lock(&self.sought).entry(path).or_default() |= found.as_ref().is_some_and(is_reworded);
         found
@@ -122,20 +119,12 @@ impl Cache {
         self.recordings.join(format!("{key}.json"))
     }
 
-    fn read(&self, path: &Path) -> Option<Vec<u8>> {
-        let is_absent =
-            |error: &io::Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
-        match fs::read(path) {
-            Err(error) if is_absent(&error) => None,
+    /// What was read of a file, if that is there.
+    fn present<T>(&self, path: &Path, read: io::Result<T>) -> Option<T> {
+        match read {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
             read => read.inspect_err(|error| self.report(path, error)).ok(),
         }
-    }
-
-    fn parse(&self, path: &Path, bytes: &[u8], key: &Key) -> Option<Stored> {
-        Stored::parse(bytes)
-            .inspect_err(|problem| self.report(path, problem))
-            .ok()
-            .filter(|entry| entry.key == *key)
     }
 
     fn report(&self, path: &Path, problem: &dyn std::fmt::Display) {
@@ -213,6 +202,21 @@ mod tests {
         cache.keep(&entry(0, "new"));
         assert_eq!(text(&cache, 0), Some(Reply::Text("new".into())));
         assert!((1..2000).all(|repeat| text(&cache, repeat) == Some(Reply::Text("old".into()))));
+        assert_eq!(console.take(), "");
+    }
+
+    #[test]
+    fn a_reader_follows_what_others_add_and_delete() {
+        let root = tempfile::tempdir().unwrap();
+        let ((reader, console), (writer, _)) =
+            (open(root.path(), Answers::Cached), open(root.path(), Answers::Live));
+        for answer in ["a first and long answer", "second", "third"] {
+            writer.keep(&entry(0, answer));
+            assert_eq!(text(&reader, 0), Some(Reply::Text(answer.into())));
+        }
+        Store::new(root.path()).remove(Store::CACHE).unwrap();
+        writer.keep(&entry(0, "anew"));
+        assert_eq!(text(&reader, 0), Some(Reply::Text("anew".into())));
         assert_eq!(console.take(), "");
     }
 
