@@ -2,10 +2,12 @@
 
 import os
 import resource
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import IO, NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 # Downloads and builds of peers, kept between runs.
@@ -56,6 +58,37 @@ def least_cpu(work: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+class Cost(NamedTuple):
+    seconds: float
+    peak: int
+
+
+class Metered:
+    """A process whose CPU time and peak memory are measured. It runs under GNU time (Debian's package `time`),
+    since Linux would count this script's memory in that of its direct child."""
+
+    Stream = IO[bytes] | int | None
+
+    def __init__(
+        self, command: Command, cwd: Path, stdin: Stream = None, stdout: Stream = None, stderr: Stream = None
+    ) -> None:
+        self.report = cwd / ".peak"
+        timed: Command = ["time", "--quiet", "--format=%M", f"--output={self.report}", *command]
+        self.process = subprocess.Popen(timed, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, process_group=0)
+
+    def interrupt(self) -> None:
+        os.killpg(self.process.pid, signal.SIGINT)
+
+    def finish(self) -> Cost:
+        try:
+            _, status, usage = os.wait4(self.process.pid, 0)
+        except KeyboardInterrupt:
+            self.interrupt()
+            raise
+        self.process.returncode = os.waitstatus_to_exitcode(status)
+        return Cost(usage.ru_utime + usage.ru_stime, 1024 * int(self.report.read_text()))
+
+
 def agree(work: str, ours: object, theirs: object) -> None:
     """Stops the run unless both sides did the same work."""
     if ours != theirs:
@@ -65,6 +98,14 @@ def agree(work: str, ours: object, theirs: object) -> None:
 def duration(seconds: float) -> str:
     unit, scale = ("s", 1.0) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
     return f"{seconds * scale:.3g} {unit}"
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:.0f} MB"
+
+
+def table(*columns: str) -> None:
+    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
 
 
 def row(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> None:

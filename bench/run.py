@@ -11,11 +11,12 @@ import sys
 import venv
 from pathlib import Path
 
-from harness import ROOT, WORK
+from harness import ROOT, WORK, table
 
 BENCH = ROOT / "bench"
 # A study of accuracy, which takes far longer than the timings.
 ONLY_WHEN_NAMED = {"repair"}
+WITH_OWN_TABLES = {"library", "scale"}
 
 
 def python_with_peers(areas: list[str]) -> Path:
@@ -40,7 +41,9 @@ def main() -> int:
     environment = {**os.environ, "PYTHONPATH": str(BENCH), "PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
     failed = False
     for area in areas:
-        print(f"\n## {area}\n\n| Work | Sema | Peer | Peer's time | Ratio | Target |\n|{'---|' * 6}", flush=True)
+        print(f"\n## {area}", flush=True)
+        if area not in WITH_OWN_TABLES:
+            table("Work", "Sema", "Peer", "Peer's time", "Ratio", "Target")
         failed |= subprocess.run([python, BENCH / area / "bench.py"], env=environment, check=False).returncode != 0
     return int(failed)
 
