@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use sema_driver::Function;
 use sema_value::Json;
 use sema_wire::table::{self, Misquoted, Stream, Typed};
-use sema_wire::{Lines, loose_eq, read_json};
+use sema_wire::{Lines, read_json};
 
 use crate::Error;
 
@@ -155,8 +155,7 @@ impl<'a> Input<'a> {
             (Content::Text(text), _) => read_json(text).map_err(|failure| unreadable(row.line, &failure))?,
             (Content::Cells(_), None) => unreachable!("a table has a header"),
         };
-        let is_parameter =
-            |key: &str| self.function.parameters().iter().any(|field| loose_eq(&field.name, key));
+        let is_parameter = |key: &str| self.function.parameters().find(key).is_some();
         Ok(match json {
             Json::Object(members) if self.reading.ignore_extra => {
                 Json::object(members.iter().filter(|(key, _)| is_parameter(key)).cloned())

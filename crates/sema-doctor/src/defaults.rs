@@ -51,7 +51,7 @@ fn fault(types: &mut Types, field: &Field, hooks: &mut dyn Hooks) -> Option<Stri
         Err(why) => return Some(format!("when it is computed, fails: {why}")),
     };
     // In a struct of its own, the field meets its contract and no invariant.
-    let alone = types.add(Type::Struct(Struct { fields: vec![field.clone()], ..Struct::default() }));
+    let alone = types.add(Type::Struct(Struct { fields: vec![field.clone()].into(), ..Struct::default() }));
     let failure = sema_wire::validate(types, alone, Value::record([value.clone()]), hooks).err()?;
     let shown = sema_vm::builtins::quoted(types, field.ty, &value);
     Some(format!("{shown}, is refused: {}", failure.defects.first()?.message))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sema_base::{listing, nearest};
 use sema_bytecode::{Export, ExportParameter, Program};
 use sema_runtime::{Refusal, Runtime, Settings, Swap};
-use sema_schema::{Field, FieldDefault, HookId, Struct, Type, TypeId, Types};
+use sema_schema::{Field, FieldDefault, HookId, Members, Struct, Type, TypeId, Types};
 use sema_value::{Json, Value};
 use sema_wire::{Decoded, Failure, Options};
 
@@ -111,10 +111,10 @@ impl<'a> Function<'a> {
         self.types
     }
 
-    pub fn parameters(self) -> &'a [Field] {
+    pub fn parameters(self) -> &'a Members<Field> {
         match &self.types[self.arguments] {
             Type::Struct(arguments) => &arguments.fields,
-            _ => &[],
+            _ => unreachable!("the arguments are a struct"),
         }
     }
 

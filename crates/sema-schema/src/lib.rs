@@ -8,6 +8,7 @@ mod grammar;
 mod json_schema;
 mod keywords;
 mod meaning;
+mod members;
 mod pattern;
 mod place;
 mod prompt;
@@ -27,6 +28,7 @@ pub use keywords::{
     NORMALIZERS_KEY, RULES_KEY,
 };
 pub use meaning::Meanings;
+pub use members::{Members, Named, loose_eq};
 pub use prompt::{SCHEMA_HEADING, cut_prompt, prompt, schema_prompt, text_prompt};
 pub use provider::{Cut, Fitting, Misfit, cut, lift, lower};
 pub use satisfy::{broken_rule, contradiction};

@@ -6,6 +6,8 @@ use std::ops::{Index, IndexMut};
 use ecow::EcoString;
 use indexmap::IndexSet;
 
+use crate::Members;
+
 /// A type's place in [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TypeId(pub u32);
@@ -62,7 +64,7 @@ pub struct Struct {
     /// With its type arguments, as in `Page[Order]`.
     pub name: EcoString,
     pub sem: Option<EcoString>,
-    pub fields: Vec<Field>,
+    pub fields: Members<Field>,
     /// Invariants, `ensure`s and `check`s. Their hooks take the struct's value.
     pub clauses: Vec<Clause>,
 }
@@ -71,7 +73,7 @@ pub struct Struct {
 pub struct Enum {
     pub name: EcoString,
     pub sem: Option<EcoString>,
-    pub variants: Vec<Variant>,
+    pub variants: Members<Variant>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -79,7 +81,7 @@ pub struct Variant {
     pub name: EcoString,
     pub wire_name: EcoString,
     pub sem: Option<EcoString>,
-    pub fields: Vec<Field>,
+    pub fields: Members<Field>,
 }
 
 /// A `type` declaration. Its values are those of its base, with no wrapper.

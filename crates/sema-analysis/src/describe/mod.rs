@@ -138,7 +138,8 @@ impl<'db> Describer<'db> {
             Ty::Dict(key, value) => Type::Dict(self.ty(key), self.ty(value)),
             Ty::Tuple(items) => Type::Tuple(items.iter().map(|item| self.ty(item)).collect()),
             Ty::Result(value, error) => {
-                let variants = vec![self.outcome("Ok", "value", value), self.outcome("Err", "error", error)];
+                let variants =
+                    vec![self.outcome("Ok", "value", value), self.outcome("Err", "error", error)].into();
                 Type::Enum(wire::Enum { name: name(), sem: None, variants })
             }
             Ty::Struct(item, args) => {
@@ -164,7 +165,7 @@ impl<'db> Describer<'db> {
     }
 
     fn outcome(&mut self, name: &str, field: &str, ty: &Ty) -> wire::Variant {
-        let fields = vec![wire::Field::new(field, self.ty(ty))];
+        let fields = vec![wire::Field::new(field, self.ty(ty))].into();
         wire::Variant { name: name.into(), wire_name: name.into(), sem: None, fields }
     }
 
@@ -177,7 +178,7 @@ impl<'db> Describer<'db> {
         }
     }
 
-    fn fields(&mut self, fields: &[defs::Field], args: &EcoVec<Ty>) -> Vec<wire::Field> {
+    fn fields(&mut self, fields: &[defs::Field], args: &EcoVec<Ty>) -> wire::Members<wire::Field> {
         let field = |field: &defs::Field| wire::Field {
             name: field.name.clone(),
             wire_name: field.wire_name.clone(),

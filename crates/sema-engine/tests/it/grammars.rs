@@ -30,7 +30,7 @@ impl Inventor {
             }
             5 => self.variants(depth),
             6 => self.tree(),
-            _ => Type::Struct(Struct { name, fields: self.fields(depth - 1), ..Struct::default() }),
+            _ => Type::Struct(Struct { name, fields: self.fields(depth - 1).into(), ..Struct::default() }),
         };
         self.types.add(ty)
     }
@@ -48,15 +48,18 @@ impl Inventor {
         let id = self.types.add(Type::Unit);
         let fields =
             vec![Field::new("leaf", self.any(0)), Field::new("next", self.types.add(Type::Option(id)))];
-        self.types[id] =
-            Type::Struct(Struct { name: format!("Tree{}", id.0).into(), fields, ..Struct::default() });
+        self.types[id] = Type::Struct(Struct {
+            name: format!("Tree{}", id.0).into(),
+            fields: fields.into(),
+            ..Struct::default()
+        });
         Type::List(id)
     }
 
     fn variants(&mut self, depth: usize) -> Type {
         let variants = self.names(1).into_iter().map(|name| {
             let fields = if depth > 0 && self.rng.bool() { self.fields(depth - 1) } else { Vec::new() };
-            Variant { name: name.into(), wire_name: name.into(), fields, ..Variant::default() }
+            Variant { name: name.into(), wire_name: name.into(), fields: fields.into(), ..Variant::default() }
         });
         let variants = variants.collect();
         Type::Enum(Enum { name: format!("E{}", self.rng.u32(..)).into(), variants, ..Enum::default() })

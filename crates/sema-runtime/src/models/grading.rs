@@ -23,7 +23,11 @@ impl Default for Grading {
     fn default() -> Grading {
         let mut types = Types::default();
         let fields = vec![Field::new("score", types.add(Type::F64))];
-        let grade = types.add(Type::Struct(Struct { name: "Grade".into(), fields, ..Struct::default() }));
+        let grade = types.add(Type::Struct(Struct {
+            name: "Grade".into(),
+            fields: fields.into(),
+            ..Struct::default()
+        }));
         Grading { types, grade, shapes: Shapes::default() }
     }
 }

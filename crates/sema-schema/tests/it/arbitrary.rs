@@ -93,7 +93,7 @@ impl Arbitrary {
         self.types[id] = Type::Struct(Struct {
             name: "Page[T]".into(),
             sem: Some("A page".into()),
-            fields,
+            fields: fields.into(),
             clauses: vec![],
         });
         id
@@ -105,7 +105,7 @@ impl Arbitrary {
             name: "V".into(),
             wire_name: name.into(),
             sem: self.rng.bool().then(|| "A variant".into()),
-            fields: if depth > 0 && self.rng.bool() { self.fields(depth) } else { Vec::new() },
+            fields: if depth > 0 && self.rng.bool() { self.fields(depth).into() } else { Default::default() },
         };
         Type::Enum(Enum {
             name: "Choice".into(),

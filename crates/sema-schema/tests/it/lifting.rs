@@ -15,8 +15,11 @@ fn table() -> (Types, TypeId, Vec<Field>) {
         },
         Field::new("note", types.add(Type::Option(text))),
     ];
-    let target =
-        types.add(Type::Struct(Struct { name: "T".into(), fields: fields.clone(), ..Struct::default() }));
+    let target = types.add(Type::Struct(Struct {
+        name: "T".into(),
+        fields: fields.clone().into(),
+        ..Struct::default()
+    }));
     (types, target, fields)
 }
 

@@ -1,10 +1,9 @@
 //! A defective document as JSON in the type's own spelling, which a repair can patch by path.
 
-use sema_schema::{Field, Type, TypeId, Types};
+use sema_schema::{Field, Members, Type, TypeId, Types};
 use sema_value::{Json, deeper};
 
 use super::records::first_values;
-use crate::names::find;
 use crate::path::present;
 use crate::scalar::plain_bool;
 use crate::tape::{Item, Kind};
@@ -15,7 +14,7 @@ pub(crate) fn candidate(types: &Types, ty: TypeId, item: Item) -> Json {
     match (present(types, ty), item.kind()) {
         (Type::Struct(record), Kind::Object) => fields(types, &record.fields, item),
         (Type::Enum(choice), Kind::Object) => {
-            Json::object(item.members().map(|(name, payload)| match find(&choice.variants, name.text()) {
+            Json::object(item.members().map(|(name, payload)| match choice.variants.find(name.text()) {
                 Some(tag) if payload.kind() == Kind::Object => {
                     let variant = &choice.variants[tag];
                     (variant.wire_name.as_str(), fields(types, &variant.fields, payload))
@@ -25,7 +24,7 @@ pub(crate) fn candidate(types: &Types, ty: TypeId, item: Item) -> Json {
             }))
         }
         (Type::Enum(choice), _) if is_text => Json::string(
-            find(&choice.variants, item.text()).map_or(item.text(), |tag| &choice.variants[tag].wire_name),
+            choice.variants.find(item.text()).map_or(item.text(), |tag| &choice.variants[tag].wire_name),
         ),
         (Type::List(ty) | Type::Set(ty), Kind::Array) => {
             Json::array(item.children().map(|item| part(*ty, item)))
@@ -44,10 +43,10 @@ pub(crate) fn candidate(types: &Types, ty: TypeId, item: Item) -> Json {
     }
 }
 
-fn fields(types: &Types, fields: &[Field], object: Item) -> Json {
+fn fields(types: &Types, fields: &Members<Field>, object: Item) -> Json {
     let firsts = first_values(fields, object);
     Json::object(object.members().filter_map(|(key, item)| {
-        let Some(index) = find(fields, key.text()) else { return Some((key.text(), item.to_json())) };
+        let Some(index) = fields.find(key.text()) else { return Some((key.text(), item.to_json())) };
         let is_copy =
             firsts[index].is_some_and(|first| !std::ptr::eq(first.nodes(), item.nodes()) && first.same(item));
         let field = &fields[index];

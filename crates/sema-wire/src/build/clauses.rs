@@ -99,7 +99,7 @@ impl Builder<'_> {
 
 /// Whether every field that a clause reads is free of defects.
 fn can_be_read(record: &Struct, clause: &Clause, value: &Value) -> bool {
-    let fields = || record.fields.iter().zip(value.as_record().unwrap_or_default());
-    let is_sound = |name: &Str| fields().any(|(field, value)| field.wire_name == *name && !is_broken(value));
+    let values = value.as_record().unwrap_or_default();
+    let is_sound = |name: &Str| record.fields.find_exact(name).is_some_and(|at| !is_broken(&values[at]));
     !clause.reads.is_empty() && clause.reads.iter().all(|path| path.first().is_some_and(is_sound))
 }

@@ -7,7 +7,7 @@ use sema_schema::{Enum, Type, TypeId, Types};
 use sema_value::Value;
 
 use super::Builder;
-use crate::names::{find, listed};
+use crate::names::listed;
 use crate::scalar::{self, Plain, resolve_plain};
 use crate::tape::{Item, Kind};
 use crate::{FixKind, Stage};
@@ -97,7 +97,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn variant_named(&mut self, id: TypeId, choice: &Enum, name: Item) -> Option<usize> {
-        let Some(tag) = find(&choice.variants, name.text()) else {
+        let Some(tag) = choice.variants.find(name.text()) else {
             self.mismatch(Stage::R2, &expected(self.types, id), name);
             return None;
         };

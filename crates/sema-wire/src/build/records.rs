@@ -1,10 +1,10 @@
 //! Structs, and variants with a payload.
 
-use sema_schema::{Enum, Field, Struct, TypeId};
+use sema_schema::{Enum, Field, Members, Struct, TypeId};
 use sema_value::{Record, Value};
 
 use super::{Builder, expected};
-use crate::names::{find, listed};
+use crate::names::listed;
 use crate::report::quote;
 use crate::tape::{Item, Kind};
 use crate::{DefectKind, Extra, FixKind, Segment, Stage};
@@ -37,7 +37,7 @@ impl Builder<'_> {
 
     pub(super) fn variant_with_payload(&mut self, ty: TypeId, choice: &Enum, item: Item) -> Option<Value> {
         let has_payloads = choice.variants.iter().any(|variant| !variant.fields.is_empty());
-        let named = |(name, _): &(Item, Item)| has_payloads || find(&choice.variants, name.text()).is_some();
+        let named = |(name, _): &(Item, Item)| has_payloads || choice.variants.find(name.text()).is_some();
         let Some((name, payload)) = item.only_member().filter(named) else {
             let form = if has_payloads { ", alone or as the only key of an object" } else { "" };
             return self.mismatch(Stage::R1, &(expected(self.types, ty) + form), item);
@@ -66,7 +66,7 @@ impl Builder<'_> {
     }
 
     /// The fields of an object, of which those with a defect are [`BROKEN`].
-    fn fields(&mut self, fields: &[Field], object: Item) -> Record {
+    fn fields(&mut self, fields: &Members<Field>, object: Item) -> Record {
         let base = self.stack.len();
         self.stack.resize(base + fields.len(), ABSENT);
         let mut unknown = Vec::new();
@@ -74,7 +74,7 @@ impl Builder<'_> {
         let mut next = 0;
         for (key, item) in object.members() {
             let in_order = fields.get(next).is_some_and(|field| field.wire_name == key.text());
-            let Some(index) = in_order.then_some(next).or_else(|| find(fields, key.text())) else {
+            let Some(index) = in_order.then_some(next).or_else(|| fields.find(key.text())) else {
                 unknown.push((key, item));
                 continue;
             };
@@ -164,10 +164,10 @@ impl Builder<'_> {
 }
 
 /// The first value that an object gives for each field.
-pub(super) fn first_values<'t>(fields: &[Field], object: Item<'t>) -> Vec<Option<Item<'t>>> {
+pub(super) fn first_values<'t>(fields: &Members<Field>, object: Item<'t>) -> Vec<Option<Item<'t>>> {
     let mut firsts = vec![None; fields.len()];
     for (key, item) in object.members() {
-        if let Some(index) = find(fields, key.text()) {
+        if let Some(index) = fields.find(key.text()) {
             firsts[index].get_or_insert(item);
         }
     }

@@ -5,14 +5,13 @@
 
 use std::borrow::Cow;
 
-use sema_schema::{Enum, Field, IntType, Type, TypeId, VALUE_KEY};
+use sema_schema::{Enum, Field, IntType, Members, Type, TypeId, VALUE_KEY};
 use sema_value::{Dict, List, Record, Set, Value, plain_run};
 
 use super::Builder;
 use super::contract::{core, normalizes};
 use super::leaves::{from_number, from_text};
 use super::records::{ABSENT, is_absent, key_of};
-use crate::names::find_exact;
 use crate::read;
 use crate::scalar::{int_value, number_length};
 use crate::tape::{Kind, Tape};
@@ -249,7 +248,7 @@ impl<'t> Strict<'_, 't> {
         is_next
     }
 
-    fn fields(&mut self, fields: &[Field]) -> Option<Record> {
+    fn fields(&mut self, fields: &Members<Field>) -> Option<Record> {
         let mut more = self.enter(b'{', b'}')?;
         let mut record: Record = fields.iter().map(|_| ABSENT).collect();
         let values = record.make_mut();
@@ -274,13 +273,13 @@ impl<'t> Strict<'_, 't> {
 
     /// The field whose key comes next, or `Some(None)` having skipped a member that is to be ignored.
     #[inline(never)]
-    fn other_key(&mut self, fields: &[Field]) -> Option<Option<usize>> {
+    fn other_key(&mut self, fields: &Members<Field>) -> Option<Option<usize>> {
         let start = self.peek().map(|_| self.at)?;
         let key = self.key()?;
-        if let Some(index) = find_exact(fields, &key) {
+        if let Some(index) = fields.find_exact(&key) {
             return Some(Some(index));
         }
-        if self.builder.extra == Extra::Deny || crate::names::find(fields, &key).is_some() {
+        if self.builder.extra == Extra::Deny || fields.find(&key).is_some() {
             return None;
         }
         self.builder.found.fixes.add(FixKind::IgnoredField, start);
@@ -289,12 +288,14 @@ impl<'t> Strict<'_, 't> {
 
     fn variant(&mut self, choice: &Enum, into: &mut Value) -> Option<()> {
         if self.peek()? == b'"' {
-            let tag = find_exact(&choice.variants, &self.string()?)
+            let tag = choice
+                .variants
+                .find_exact(&self.string()?)
                 .filter(|tag| choice.variants[*tag].fields.is_empty())?;
             return put(into, Value::Tag(tag as u32));
         }
         self.eat(b'{')?;
-        let tag = find_exact(&choice.variants, &self.key()?)?;
+        let tag = choice.variants.find_exact(&self.key()?)?;
         let variant = Some(&choice.variants[tag]).filter(|variant| !variant.fields.is_empty())?;
         self.builder.path.0.push(Segment::Key(variant.wire_name.clone()));
         let fields = self.fields(&variant.fields)?;

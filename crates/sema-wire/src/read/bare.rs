@@ -7,7 +7,6 @@ use super::guide::Guide;
 use super::reader::{Frame, Reader};
 use super::trivia::{LEFT_OUT, comment_length, is_space};
 use crate::FixKind;
-use crate::names::find;
 use crate::scalar::{number_length, respell_number};
 use crate::tape::Kind;
 
@@ -157,7 +156,7 @@ impl<'t> Reader<'t, '_> {
     ) -> Result<(Kind, Cow<'t, str>, Option<FixKind>), Why> {
         let text = Ok((Kind::String, token.into(), Some(FixKind::UnquotedValue)));
         let is_variant =
-            matches!(guide, Guide::Choice { choice, .. } if find(&choice.variants, token).is_some());
+            matches!(guide, Guide::Choice { choice, .. } if choice.variants.find(token).is_some());
         if let Some(kind) = literal(token) {
             return match guide {
                 Guide::Choice { optional: true, .. } if is_variant && token == "None" => {

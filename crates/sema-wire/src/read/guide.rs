@@ -1,10 +1,10 @@
 //! What the type tells the reader about the place that it is reading.
 
-use sema_schema::{Enum, Field, Type, TypeId, Types, VALUE_KEY};
+use sema_schema::{Enum, Field, Members, Type, TypeId, Types, VALUE_KEY};
 
 use super::Document;
 use crate::build::{is_container, normalizes};
-use crate::names::{find, names_type};
+use crate::names::names_type;
 use crate::path::present;
 use crate::tape::{Item, Kind};
 use crate::{Extra, FixKind, Options};
@@ -21,7 +21,7 @@ pub(crate) enum Guide<'g> {
         choice: &'g Enum,
         optional: bool,
     },
-    Fields(&'g [Field]),
+    Fields(&'g Members<Field>),
     /// An object that is known only by some of its keys.
     Keys(&'g [&'g str]),
     Entries(TypeId),
@@ -57,10 +57,10 @@ impl<'g> Guide<'g> {
     pub fn member(self, types: &'g Types, key: &str) -> Guide<'g> {
         let known = match self {
             Guide::Fields(fields) => {
-                find(fields, key).map(|at| Guide::of(types, fields[at].ty, Some(&fields[at])))
+                fields.find(key).map(|at| Guide::of(types, fields[at].ty, Some(&fields[at])))
             }
             Guide::Choice { choice, .. } => {
-                find(&choice.variants, key).map(|at| Guide::Fields(&choice.variants[at].fields))
+                choice.variants.find(key).map(|at| Guide::Fields(&choice.variants[at].fields))
             }
             Guide::Entries(value) => Some(Guide::of(types, value, None)),
             _ => None,
@@ -71,9 +71,9 @@ impl<'g> Guide<'g> {
     /// Whether the type names this key.
     pub fn declares(self, key: &str) -> bool {
         match self {
-            Guide::Fields(fields) => find(fields, key).is_some(),
+            Guide::Fields(fields) => fields.find(key).is_some(),
             Guide::Keys(keys) => keys.iter().any(|known| crate::loose_eq(known, key)),
-            Guide::Choice { choice, .. } => find(&choice.variants, key).is_some(),
+            Guide::Choice { choice, .. } => choice.variants.find(key).is_some(),
             _ => false,
         }
     }

@@ -10,7 +10,6 @@ use super::reader::Reader;
 use super::strings::Quote;
 use crate::FixKind;
 use crate::build::expected;
-use crate::names::find;
 use crate::tape::{Item, Kind, Tape};
 
 /// What may stand before the colon in `Answer: High`, beside the type's name.
@@ -117,10 +116,10 @@ fn disputes(line: &str, answer: Item, guide: Guide) -> bool {
         .collect();
     match (guide, answer.kind()) {
         (Guide::Choice { choice, .. }, _) => {
-            let chosen = find(&choice.variants, answer.text());
+            let chosen = choice.variants.find(answer.text());
             let mut phrases = (1..=3).flat_map(|length| words.windows(length));
             phrases.any(|phrase| {
-                find(&choice.variants, &phrase.join(" ")).is_some_and(|other| Some(other) != chosen)
+                choice.variants.find(&phrase.join(" ")).is_some_and(|other| Some(other) != chosen)
             })
         }
         (_, Kind::Number) => line.contains(|letter: char| letter.is_ascii_digit()),

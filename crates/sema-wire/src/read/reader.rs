@@ -1,5 +1,7 @@
 //! Reads one value, mending what has a single reading.
 
+use std::collections::BTreeSet;
+
 use sema_schema::Types;
 use sema_value::deeper;
 
@@ -7,7 +9,6 @@ use super::flaw::{Flaw, Why};
 use super::guide::{Guide, Target};
 use super::strings::Quote;
 use crate::FixKind;
-use crate::names::find;
 use crate::outcome::Fixes;
 use crate::tape::{Kind, Tape};
 
@@ -268,8 +269,8 @@ impl<'t, 'g> Reader<'t, 'g> {
             (_, [key]) if self.target.is_wrapper(key) && !matches!(frame.guide, Guide::Entries(_)) => true,
             (Guide::Choice { .. }, [key]) => frame.guide.declares(key),
             (Guide::Fields(fields), _) => {
-                let given: Vec<Option<usize>> = keys.iter().map(|key| find(fields, key)).collect();
-                (0..fields.len()).all(|field| given.contains(&Some(field)))
+                let given: BTreeSet<usize> = keys.iter().filter_map(|key| fields.find(key)).collect();
+                given.len() == fields.len()
             }
             _ => false,
         };

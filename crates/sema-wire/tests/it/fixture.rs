@@ -40,15 +40,15 @@ impl Program {
     }
 
     pub fn record(&mut self, name: &str, fields: Vec<Field>, clauses: Vec<Clause>) -> TypeId {
-        self.add(Type::Struct(Struct { name: name.into(), sem: None, fields, clauses }))
+        self.add(Type::Struct(Struct { name: name.into(), sem: None, fields: fields.into(), clauses }))
     }
 
     pub fn choice(&mut self, name: &str, variants: Vec<(&str, Vec<Field>)>) -> TypeId {
-        let variant = |(name, fields): (&str, _)| Variant {
+        let variant = |(name, fields): (&str, Vec<_>)| Variant {
             name: name.into(),
             wire_name: name.into(),
             sem: None,
-            fields,
+            fields: fields.into(),
         };
         self.add(Type::Enum(Enum {
             name: name.into(),
@@ -145,7 +145,8 @@ impl Program {
         let node = it.record("Node", vec![], vec![]);
         let nodes = it.add(Type::List(node));
         let fields = vec![field("label", text), it.defaulted("children", nodes, |_| Ok(Value::list([])))];
-        it.types[node] = Type::Struct(Struct { name: "Node".into(), fields, ..Struct::default() });
+        it.types[node] =
+            Type::Struct(Struct { name: "Node".into(), fields: fields.into(), ..Struct::default() });
         it
     }
 }
