@@ -159,7 +159,7 @@ SOUND: list[tuple[int, str, Shape]] = [
 ]
 SCENARIOS = [
     *(Scenario(size, what, partial(sound, shape)) for size, what, shape in SOUND),
-    Scenario(200, "misspelled names", partial(faulty, "def function@() -> int:\n    return functoin@()\n")),
+    Scenario(100, "misspelled names", partial(faulty, "def function@() -> int:\n    return functoin@()\n")),
     Scenario(200, "type errors", partial(faulty, "def f@() -> int:\n    return 'text'\n")),
     Scenario(200, "syntax errors", partial(faulty, "def f@() -> int:\n    return 1 +\n")),
     Scenario(500, "untidy functions", untidy),

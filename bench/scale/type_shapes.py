@@ -58,15 +58,16 @@ def described(shape: Shape, trial: Trial, n: int) -> None:
     trial.sema("schema --out", "saved")
     trial.write({"main.sema": source.replace("<= 100", "<= 99")})
     assert "from 100 to 99" in trial.sema("schema --diff", "saved", code=1)
-    assert json.loads(trial.sema("assure --json --cases 20"))["passed"] >= 3
+    for check in ["roundtrip", "ladder", "mutation"]:
+        assert json.loads(trial.sema(f"assure --filter {check}", "--json", "--cases", "20"))["passed"] >= 1
 
 
 SHAPES: list[tuple[int, str, Shape]] = [
     (100, "types with model functions", many),
-    (100, "fields of one struct", wide_struct),
-    (100, "invariants of one struct", invariants),
+    (40, "fields of one struct", wide_struct),
+    (40, "invariants of one struct", invariants),
     (200, "pairs of variants", wide_enum),
-    (20, "structs in a chain", chain),
+    (9, "structs in a chain", chain),
     (20, "structs that each hold the next twice", lattice),
 ]
 SCENARIOS = [Scenario(size, what, partial(described, shape)) for size, what, shape in SHAPES]

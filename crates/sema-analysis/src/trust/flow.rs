@@ -192,6 +192,8 @@ impl Walk<'_> {
         self.loops.ends[index].join(&end);
         self.loops.grew |= { start }.join(&end);
         self.frame.locals = mem::replace(&mut self.frame.breaks, outer.0);
+        // The next pass would bring this here too, but a loop around this one need not wait for it.
+        self.frame.locals.join(&end);
     }
 
     fn arms(&mut self, subject: &Expr, arms: &[Arm]) {

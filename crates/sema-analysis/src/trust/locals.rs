@@ -37,8 +37,14 @@ impl Locals {
         for (mine, theirs) in self.0.iter_mut().zip(&other.0) {
             match (mine, theirs) {
                 (Some(mine), Some(theirs)) if !Rc::ptr_eq(mine, theirs) => {
-                    let pairs = Rc::make_mut(mine).iter_mut().zip(theirs.iter());
-                    grew |= pairs.fold(false, |grew, (mine, theirs)| mine.join(theirs) | grew);
+                    if mine != theirs {
+                        let pairs = Rc::make_mut(mine).iter_mut().zip(theirs.iter());
+                        grew |= pairs.fold(false, |grew, (mine, theirs)| mine.join(theirs) | grew);
+                    }
+                    // Sharing an equal chunk spares every later join this work.
+                    if mine == theirs {
+                        *mine = theirs.clone();
+                    }
                 }
                 (mine @ None, Some(theirs)) => {
                     grew |= theirs.iter().any(|label| !label.is_empty());
