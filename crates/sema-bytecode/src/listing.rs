@@ -64,6 +64,7 @@ impl Program {
             Operand::IntType(ty) => ty.name().to_string(),
             Operand::Number(ty) => format!("{ty:?}"),
             Operand::Arithmetic(operation) => format!("{operation:?}"),
+            Operand::FloatFunction(function) => function.name().to_string(),
             Operand::Comparison(comparison) => format!("{comparison:?}"),
             Operand::Operation(operation) => format!("{operation:?}"),
         }

@@ -37,6 +37,8 @@ instructions! {
     Mul { dst: S, a: S, b: S }
     FloorDiv { dst: S, a: S, b: S }
     Mod { dst: S, a: S, b: S }
+    ShiftLeft { dst: S, a: S, b: S }
+    ShiftRight { dst: S, a: S, b: S }
     AddImm { dst: S, a: S, b: Int }
     MulImm { dst: S, a: S, b: Int }
     /// The divisor is positive.
@@ -63,6 +65,8 @@ instructions! {
     FloatMulAdd { dst: S, a: S, b: S, addend: S }
     /// Faults on a negative number.
     Sqrt { dst: S, src: S }
+    /// Faults outside the function's domain.
+    Apply { dst: S, src: S, function: FloatFunction }
     IntToFloat { dst: S, src: S }
     /// Any arithmetic on any type of number, for the cases with no instruction above.
     Calculate { dst: S, a: S, b: S, operation: Arithmetic, ty: Number }

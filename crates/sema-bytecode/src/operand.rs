@@ -132,6 +132,15 @@ pub enum Arithmetic {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatFunction {
+    Abs,
+    Exp,
+    Log,
+    Sin,
+    Cos,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
     Less,
     LessOrEqual,
@@ -186,6 +195,12 @@ impl Arithmetic {
     }
 }
 
+impl FloatFunction {
+    pub fn name(self) -> &'static str {
+        ["abs", "exp", "log", "sin", "cos"][self as usize]
+    }
+}
+
 impl Args {
     pub fn registers(self) -> impl Iterator<Item = V> {
         self.range().map(|register| V(register as u16))
@@ -209,5 +224,5 @@ macro_rules! operands {
 operands! {
     S Out Bound Ref Give Args Place Slot Tag Target When Int Float
     FunctionId LiteralId NativeId TemplateId ConstantId
-    Scalar IntType Number Arithmetic Comparison Operation
+    Scalar IntType Number Arithmetic FloatFunction Comparison Operation
 }

@@ -1,6 +1,6 @@
 //! A compiled program: its code, the tables that the code refers to, and the ways into it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ecow::EcoString;
 use sema_schema::{Site, TypeId, Types};
@@ -67,12 +67,14 @@ pub struct ExportParameter {
     pub default: Option<FunctionId>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
     pub path: EcoString,
     pub text: Arc<str>,
     /// Whether it is part of the standard library, whose frames a stack trace leaves out.
     pub is_library: bool,
+    /// Where each line after the first starts.
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 /// A value that the compiler wrote down.
@@ -121,10 +123,17 @@ impl Program {
 }
 
 impl SourceFile {
+    pub fn new(path: EcoString, text: Arc<str>, is_library: bool) -> SourceFile {
+        SourceFile { path, text, is_library, line_starts: OnceLock::new() }
+    }
+
     /// The line and the column of a byte, both from 1; columns count characters.
     pub fn position(&self, offset: u32) -> (usize, usize) {
-        let before = &self.text[..self.text.floor_char_boundary(offset as usize)];
-        let line = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
-        (before.bytes().filter(|byte| *byte == b'\n').count() + 1, line.chars().count() + 1)
+        let starts =
+            self.line_starts.get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at + 1).collect());
+        let offset = self.text.floor_char_boundary(offset as usize);
+        let earlier = &starts[..starts.partition_point(|start| *start <= offset)];
+        let line = self.text[*earlier.last().unwrap_or(&0)..offset].trim_start_matches('\u{feff}');
+        (earlier.len() + 1, line.chars().count() + 1)
     }
 }

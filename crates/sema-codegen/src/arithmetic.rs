@@ -94,6 +94,8 @@ impl<'db> Builder<'_, 'db> {
                 (Mul, Some(_), _) => Op::Mul { dst, a, b },
                 (FloorDiv, Some(_), _) => Op::FloorDiv { dst, a, b },
                 (Mod, Some(_), _) => Op::Mod { dst, a, b },
+                (Shl, Some(IntType::I64), _) => Op::ShiftLeft { dst, a, b },
+                (Shr, Some(_), _) => Op::ShiftRight { dst, a, b },
                 (Add, _, Number::F64) => Op::FloatAdd { dst, a, b },
                 (Sub, _, Number::F64) => Op::FloatSub { dst, a, b },
                 (Mul, _, Number::F64) => Op::FloatMul { dst, a, b },

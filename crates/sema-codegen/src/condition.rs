@@ -174,7 +174,7 @@ impl<'db> Builder<'_, 'db> {
                 }
             }
             _ => {
-                let (item, container) = (self.boxed(item), self.place(self.keyed(container)));
+                let (item, container) = (self.boxed(item), self.place(container));
                 self.emit(Op::JumpContains { container, item, when, to });
             }
         }

@@ -3,7 +3,7 @@
 use sema_analysis::defs::{self, FunctionKind};
 use sema_analysis::tree::{Expr, ExprKind};
 use sema_analysis::{IntType, Ty};
-use sema_bytecode::{Op, S, Scalar, V};
+use sema_bytecode::{FloatFunction, Op, S, Scalar, V};
 
 use crate::builder::{Builder, Reg};
 
@@ -25,7 +25,12 @@ const KNOWN: &[&str] = &[
     "Option.is_some",
     "Option.is_none",
     "Option.unwrap_or",
+    "Option.unwrap",
     "std.math.sqrt",
+    "std.math.exp",
+    "std.math.log",
+    "std.math.sin",
+    "std.math.cos",
 ];
 
 impl<'db> Builder<'_, 'db> {
@@ -67,6 +72,20 @@ impl<'db> Builder<'_, 'db> {
                 let option = self.boxed(option);
                 self.unwrap_or(dst, option, default);
             }
+            ("Option.unwrap", [option]) => {
+                let (option, present) = (self.value(option), self.label());
+                self.emit(Op::JumpNone { src: option.into(), when: false, to: present });
+                self.fail("`unwrap` found `None`");
+                self.bind(present);
+                self.unwrap(dst, option);
+            }
+            (name, [number])
+                if self.base(number) == Ty::F64
+                    && let Some(function) = float_function(name) =>
+            {
+                let src = self.scalar(number);
+                self.via_scalar(dst, Scalar::Float, |this, dst| this.emit(Op::Apply { dst, src, function }));
+            }
             ("std.math.sqrt", [number]) if self.base(number) == Ty::F64 => {
                 let src = self.scalar(number);
                 self.via_scalar(dst, Scalar::Float, |this, dst| this.emit(Op::Sqrt { dst, src }));
@@ -87,8 +106,8 @@ impl<'db> Builder<'_, 'db> {
         true
     }
 
-    /// The dict itself in place of its `keys()`, for `len` and `in`, which need no list of them.
-    pub(crate) fn keyed(&self, container: &'db Expr) -> &'db Expr {
+    /// The dict itself in place of its `keys()`, which need no list to be counted.
+    fn keyed(&self, container: &'db Expr) -> &'db Expr {
         if let Some(("dict.keys", [dict])) = self.as_native(container.unforgotten()) {
             dict
         } else {
@@ -124,4 +143,9 @@ impl<'db> Builder<'_, 'db> {
         self.negate(dst, &Ty::INT, dst);
         self.bind(end);
     }
+}
+
+fn float_function(name: &str) -> Option<FloatFunction> {
+    use FloatFunction::*;
+    [Abs, Exp, Log, Sin, Cos].into_iter().find(|it| it.name() == name.trim_start_matches("std.math."))
 }

@@ -181,5 +181,5 @@ fn intern<T: Hash + Eq>(table: &mut Table<T>, entry: T) -> u32 {
 }
 
 fn source_file(db: &dyn Db, file: File) -> SourceFile {
-    SourceFile { path: file.path(db).clone(), text: file.text(db).into(), is_library: file.is_stdlib(db) }
+    SourceFile::new(file.path(db).clone(), file.text(db).into(), file.is_stdlib(db))
 }

@@ -12,13 +12,25 @@ impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::Int(a), Value::Int(b)) => a == b,
-            (Value::Str(a), Value::Str(b)) => a == b,
+            (Value::Str(a), Value::Str(b)) => same_bytes(a.as_bytes(), b.as_bytes()),
             _ => equal(self, other),
         }
     }
 }
 
 impl Eq for Value {}
+
+/// Most keys and characters are short enough to be compared sooner than `memcmp` can be called.
+#[inline(always)]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len()
+        && match a.len() {
+            1 => a[0] == b[0],
+            4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
+            8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
+            _ => a == b,
+        }
+}
 
 fn equal(a: &Value, b: &Value) -> bool {
     use Value::*;
@@ -36,16 +48,17 @@ fn equal(a: &Value, b: &Value) -> bool {
 }
 
 impl Hash for Value {
-    #[inline]
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Value::Int(number) => number.hash(state),
-            Value::Str(text) => text.hash(state),
+            Value::Str(text) => state.write(text.as_bytes()),
             _ => hash_other(self, state),
         }
     }
 }
 
+#[inline(never)]
 fn hash_other<H: Hasher>(value: &Value, state: &mut H) {
     match value {
         Value::Nothing(number) | Value::Tag(number) => number.hash(state),
@@ -75,17 +88,27 @@ pub(crate) fn hash_in_any_order(items: impl Iterator<Item = impl Hash>) -> u64 {
 
 /// Sequences compare item by item, variants by position, and `None` before any `Some`.
 impl PartialOrd for Value {
+    #[inline]
     fn partial_cmp(&self, other: &Value) -> Option<Ordering> {
-        use Value::*;
         match (self, other) {
-            (Record(a), Record(b)) => deeper(|| (**a).partial_cmp(&**b)),
-            (List(a), List(b)) => deeper(|| (**a).partial_cmp(&**b)),
-            (Nothing(a), Nothing(b)) => Some(a.cmp(b)),
-            (Nothing(_), _) => Some(Ordering::Less),
-            (_, Nothing(_)) => Some(Ordering::Greater),
-            (Tag(_) | Variant(..), _) => deeper(|| self.as_variant().partial_cmp(&other.as_variant())),
-            _ => compare_scalars(self, other),
+            (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
+            (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
+            (Value::Str(a), Value::Str(b)) => Some(a.cmp(b)),
+            _ => order(self, other),
         }
+    }
+}
+
+fn order(a: &Value, b: &Value) -> Option<Ordering> {
+    use Value::*;
+    match (a, b) {
+        (Record(a), Record(b)) => deeper(|| (**a).partial_cmp(&**b)),
+        (List(a), List(b)) => deeper(|| (**a).partial_cmp(&**b)),
+        (Nothing(a), Nothing(b)) => Some(a.cmp(b)),
+        (Nothing(_), _) => Some(Ordering::Less),
+        (_, Nothing(_)) => Some(Ordering::Greater),
+        (Tag(_) | Variant(..), _) => deeper(|| a.as_variant().partial_cmp(&b.as_variant())),
+        _ => compare_scalars(a, b),
     }
 }
 
@@ -96,14 +119,29 @@ fn compare_scalars(a: &Value, b: &Value) -> Option<Ordering> {
         (Unit, Unit) => Ordering::Equal,
         (Nothing(a), Nothing(b)) | (Tag(a), Tag(b)) => a.cmp(b),
         (Bool(a), Bool(b)) => a.cmp(b),
-        (Int(a), Int(b)) => a.cmp(b),
         (UInt(a), UInt(b)) => a.cmp(b),
         (Float(a), Float(b)) => return a.partial_cmp(b),
         (Decimal(a), Decimal(b)) => a.cmp(b),
         (Date(a), Date(b)) => a.cmp(b),
         (DateTime(a), DateTime(b)) => a.cmp(b),
         (Duration(a), Duration(b)) => a.cmp(b),
-        (Str(a), Str(b)) => a.cmp(b),
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_of_a_text_counts() {
+        for length in 0..20 {
+            let text = "a".repeat(length);
+            assert_eq!(Value::str(&text), Value::str(&text));
+            for at in 0..=length {
+                let other = format!("{}b{}", &text[..at], &text[length.min(at + 1)..]);
+                assert_ne!(Value::str(&text), Value::str(other));
+            }
+        }
+    }
 }

@@ -64,7 +64,13 @@ impl List {
 
     #[inline(always)]
     pub fn push(&mut self, item: Value) {
-        self.items().slots.push(item);
+        self.push_with(|| item);
+    }
+
+    /// Making the item once there is room for it lets it be written in place.
+    #[inline(always)]
+    pub fn push_with(&mut self, item: impl FnOnce() -> Value) {
+        self.items().slots.extend(std::iter::once_with(item));
     }
 
     pub fn extend_from_slice(&mut self, more: &[Value]) {

@@ -64,7 +64,6 @@ pub(crate) fn item(container: &Value, index: i64) -> Result<&Value, Trap> {
 
 #[inline(always)]
 pub(crate) fn item_mut(container: &mut Value, index: i64) -> Result<&mut Value, Trap> {
-    #[cold]
     #[inline(never)]
     fn entry(container: &mut Value, position: usize) -> Result<&mut Value, Trap> {
         dict_mut(container)?.at_mut(position).ok_or_else(Trap::wrong_type)
@@ -146,7 +145,7 @@ pub(crate) fn insert(dict: &mut Value, key: Value, value: Value) -> Result<(), T
 }
 
 #[inline(always)]
-pub(crate) fn push(container: &mut Value, item: Value) -> Result<(), Trap> {
+pub(crate) fn push(container: &mut Value, item: impl FnOnce() -> Value) -> Result<(), Trap> {
     #[inline(never)]
     fn add(container: &mut Value, member: Value) -> Result<(), Trap> {
         let Value::Set(members) = container else { return Err(Trap::wrong_type()) };
@@ -154,10 +153,10 @@ pub(crate) fn push(container: &mut Value, item: Value) -> Result<(), Trap> {
         members.insert(member);
         Ok(())
     }
-    let Value::List(items) = container else { return add(container, item) };
+    let Value::List(items) = container else { return add(container, item()) };
     if items.is_full() {
         crate::operations::reserve(items, 1)?;
     }
-    items.push(item);
+    items.push_with(item);
     Ok(())
 }

@@ -17,7 +17,7 @@ use sema_bytecode::{Args, Code, Function, Op, S, Target, V};
 use sema_value::Value;
 
 use crate::fault::Trap;
-use crate::registers::overwrite;
+use crate::registers::{copy_into, overwrite};
 use crate::stack::{Caller, Stack, grow, too_deep};
 
 /// One frame's registers in one bank.
@@ -119,6 +119,15 @@ impl<'a> Cursor<'a> {
     pub(crate) fn deliver_value(&mut self, register: u16, value: Value) {
         if self.v.fits(usize::from(register) + 1, &self.stack.values) {
             overwrite(&mut self.v[V(register)], value);
+        }
+    }
+
+    /// Like [`Cursor::deliver_scalar`], for copies of a closure's captured values.
+    #[inline(always)]
+    pub(crate) fn deliver_copies(&mut self, start: u16, values: &[Value]) {
+        let registers = Args { start: V(start), count: values.len() as u16 };
+        if !values.is_empty() && self.v.fits(registers.range().end, &self.stack.values) {
+            copy_into(self.v.args(registers), values);
         }
     }
 }

@@ -57,7 +57,7 @@ impl Fault {
                 self.trace[KEPT_CALLS - 1].omitted += dropped.omitted + 1;
             }
         }
-        // Counting lines is slow, so it waits until the trace is cut to size.
+        // Counting columns waits until the trace is cut to size.
         for frame in self.trace.iter_mut().filter(|frame| frame.line == 0) {
             (frame.line, frame.column) =
                 program.files[frame.location.file as usize].position(frame.location.start);

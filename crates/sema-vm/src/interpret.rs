@@ -3,16 +3,16 @@
 
 use std::mem;
 
-use sema_bytecode::{Arithmetic, Op};
+use sema_bytecode::{Arithmetic, Hop, Op, Place};
 use sema_value::{Closure, Dict, List, Set, Value};
 
 use crate::access::{self, field, field_mut, item, item_mut, place, place_mut};
 use crate::cursor::{Cursor, Scalars, Values};
 use crate::fault::Trap;
-use crate::registers::{boxed, overwrite, rebox, unbox};
+use crate::registers::{boxed, overwrite, rebox, unbox, with_copy};
 use crate::stack::Stack;
 use crate::vm::Vm;
-use crate::{numbers, operations};
+use crate::{builtins, numbers, operations};
 
 /// Why the loop stopped.
 pub(crate) enum Exit {
@@ -74,19 +74,10 @@ macro_rules! set {
     }};
 }
 
-/// Stores a copy of a borrowed value. Each common kind is written field by field: a value that is put together
-/// in one place and then moved whole stalls the processor.
+/// Stores a copy of a borrowed value.
 macro_rules! copy {
     ($v:ident[$register:expr], $source:expr) => {
-        match $source {
-            Value::Record(fields) => set!($v[$register], Value::Record(fields.clone())),
-            Value::Variant(tag, fields) => set!($v[$register], Value::Variant(*tag, fields.clone())),
-            Value::Tag(tag) => set!($v[$register], Value::Tag(*tag)),
-            Value::Str(text) => set!($v[$register], Value::Str(text.clone())),
-            Value::List(items) => set!($v[$register], Value::List(items.clone())),
-            Value::Int(number) => set!($v[$register], Value::Int(*number)),
-            other => set!($v[$register], other.clone()),
-        }
+        with_copy!($source, |copy| $v.set($register, copy))
     };
 }
 
@@ -158,9 +149,7 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 };
                 let closure = closure.clone();
                 attempt!(c.call(&functions[closure.function as usize], $scalars, $values.start, $result));
-                for (value, register) in closure.captured.iter().zip($values.count..u16::MAX) {
-                    c.deliver_value(register, value.clone());
-                }
+                c.deliver_copies($values.count, &closure.captured);
                 spend_fuel!();
             }};
         }
@@ -176,6 +165,8 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Op::Mul { dst, a, b } => c.s[dst] = checked!(checked_mul, Mul, c.s[a], c.s[b]),
                 Op::FloorDiv { dst, a, b } => c.s[dst] = attempt!(numbers::quotient(c.s[a], c.s[b])),
                 Op::Mod { dst, a, b } => c.s[dst] = attempt!(numbers::remainder(c.s[a], c.s[b])),
+                Op::ShiftLeft { dst, a, b } => c.s[dst] = attempt!(numbers::shifted_left(c.s[a], c.s[b])),
+                Op::ShiftRight { dst, a, b } => c.s[dst] = attempt!(numbers::shifted_right(c.s[a], c.s[b])),
                 Op::AddImm { dst, a, b } => c.s[dst] = checked!(checked_add, Add, c.s[a], b),
                 Op::MulImm { dst, a, b } => c.s[dst] = checked!(checked_mul, Mul, c.s[a], b),
                 Op::FloorDivImm { dst, a, b } => c.s[dst] = attempt!(numbers::quotient(c.s[a], b)),
@@ -271,6 +262,9 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Op::ItemS { dst, container, index } => {
                     c.s[dst] = attempt!(item(read!(container), c.s[index]).and_then(unbox));
                 }
+                Op::Len { dst, container: Place { root, hop: Hop::Here } } if let Value::List(items) = &c.v[root] => {
+                    c.s[dst] = items.len() as i64;
+                }
                 Op::SetFieldS { record, slot, src } => {
                     let record = attempt!(place_mut(&mut c.v, &c.s, record));
                     attempt!(rebox(attempt!(field_mut(record, slot)), c.s[src]));
@@ -283,7 +277,12 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
             changes {
                 Calculate { dst, a, b, operation, ty } => s[dst] = numbers::calculate(operation, ty, s[a], s[b])?,
                 Convert { dst, src, from, to } => s[dst] = numbers::convert(s[src], from, to)?,
-                Native { dst, native, args } => set!(v[dst], vm.call_builtin(native, v.args(args))?),
+                Apply { dst, src, function } => s.set_float(dst, builtins::apply(function, s.float(src))?),
+                Native { dst, native, args } => match vm.call_builtin(native, v.args(args))? {
+                    Value::Int(number) => v.set(dst, Value::Int(number)),
+                    Value::Float(number) => v.set(dst, Value::Float(number)),
+                    result => v.set(dst, result),
+                },
                 Fault { message } => Err(Trap::new(access::text(&v[message])?))?,
                 SetConstant { constant, src } => _ = vm.constants[constant.0 as usize].set(v[src].clone()),
 
@@ -341,10 +340,10 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 },
                 Push { container, src } => {
                     let value = v.give(src);
-                    access::push(place_mut(&mut v, &s, container)?, value)?;
+                    access::push(place_mut(&mut v, &s, container)?, || value)?;
                 },
                 PushS { container, src, kind } => {
-                    access::push(place_mut(&mut v, &s, container)?, boxed(s[src], kind))?;
+                    access::push(place_mut(&mut v, &s, container)?, || boxed(s[src], kind))?;
                 },
                 Insert { dict, key, src } => {
                     let (key, value) = (v.give(key), v.give(src));

@@ -28,6 +28,16 @@ pub(crate) fn remainder(a: i64, b: i64) -> Result<i64, Trap> {
     if b > 0 { Ok(a.rem_euclid(b)) } else { int(Arithmetic::Mod, a, b) }
 }
 
+#[inline(always)]
+pub(crate) fn shifted_left(a: i64, b: i64) -> Result<i64, Trap> {
+    if (0..64).contains(&b) && a << b >> b == a { Ok(a << b) } else { int(Arithmetic::ShiftLeft, a, b) }
+}
+
+#[inline(always)]
+pub(crate) fn shifted_right(a: i64, b: i64) -> Result<i64, Trap> {
+    if (0..64).contains(&b) { Ok(a >> b) } else { int(Arithmetic::ShiftRight, a, b) }
+}
+
 #[cold]
 pub(crate) fn overflow(operation: Arithmetic, a: i64, b: i64) -> Trap {
     int(operation, a, b).err().unwrap_or_else(Trap::wrong_type)

@@ -1,12 +1,33 @@
 //! Moving values in and out of registers, and between their boxed and bare forms.
 
-use std::mem;
+use std::mem::{self, ManuallyDrop};
 
 use sema_bytecode::{Args, Give, S, Scalar, V};
 use sema_value::Value;
 
 use crate::cursor::{Scalars, Values};
 use crate::fault::Trap;
+
+/// Runs `$store` with `$copy` bound to a copy of a borrowed value. Each common kind is written field by field: a
+/// value that is put together in one place and then moved whole stalls the processor.
+macro_rules! with_copy {
+    ($source:expr, |$copy:ident| $store:expr) => {
+        with_copy!($source, $copy, $store, Record(fields) Variant(tag, fields) Tag(tag) Str(text) List(items) Int(number) Closure(closure))
+    };
+    ($source:expr, $copy:ident, $store:expr, $($kind:ident($($part:ident),*))*) => {
+        match $source {
+            $(Value::$kind($($part),*) => {
+                let $copy = Value::$kind($(Clone::clone($part)),*);
+                $store
+            })*
+            other => {
+                let $copy = other.clone();
+                $store
+            }
+        }
+    };
+}
+pub(crate) use with_copy;
 
 impl Scalars<'_> {
     #[inline(always)]
@@ -51,10 +72,19 @@ impl Values<'_> {
 /// An assignment that calls the destructor only where there is something to free.
 #[inline(always)]
 pub(crate) fn overwrite(slot: &mut Value, value: Value) {
+    // If unwinding had to drop the value, it would be built on the stack and copied from there, which stalls.
+    let value = ManuallyDrop::new(value);
     if !slot.owns_nothing() {
         release(slot);
     }
-    mem::forget(mem::replace(slot, value));
+    mem::forget(mem::replace(slot, ManuallyDrop::into_inner(value)));
+}
+
+#[inline(never)]
+pub(crate) fn copy_into(slots: &mut [Value], values: &[Value]) {
+    for (slot, value) in slots.iter_mut().zip(values) {
+        with_copy!(value, |copy| overwrite(slot, copy));
+    }
 }
 
 #[inline(never)]

@@ -90,7 +90,7 @@ impl Vm {
     }
 
     /// Runs a builtin and empties its arguments.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn call_builtin(&self, id: NativeId, args: &mut [Value]) -> Result<Value, Trap> {
         let builtin = self.builtins[id.0 as usize].ok_or_else(Trap::wrong_type)?;
         let native = &self.program.natives[id.0 as usize];

@@ -1,6 +1,6 @@
 //! `std.math`.
 
-use sema_bytecode::Arithmetic;
+use sema_bytecode::{Arithmetic, FloatFunction};
 use sema_value::{Decimal, Value};
 
 use super::Builtin;
@@ -15,12 +15,12 @@ pub(super) fn lookup(name: &str) -> Option<Builtin> {
         "trunc" => |_, a| to_int(&a[0], f64::trunc, Decimal::trunc),
         "sqrt" => |_, a| unary("sqrt", f64::sqrt, a),
         "cbrt" => |_, a| unary("cbrt", f64::cbrt, a),
-        "exp" => |_, a| unary("exp", f64::exp, a),
-        "log" => |_, a| unary("log", f64::ln, a),
+        "exp" => |_, a| apply(FloatFunction::Exp, float(&a[0])?).map(Value::Float),
+        "log" => |_, a| apply(FloatFunction::Log, float(&a[0])?).map(Value::Float),
         "log2" => |_, a| unary("log2", f64::log2, a),
         "log10" => |_, a| unary("log10", f64::log10, a),
-        "sin" => |_, a| unary("sin", f64::sin, a),
-        "cos" => |_, a| unary("cos", f64::cos, a),
+        "sin" => |_, a| apply(FloatFunction::Sin, float(&a[0])?).map(Value::Float),
+        "cos" => |_, a| apply(FloatFunction::Cos, float(&a[0])?).map(Value::Float),
         "tan" => |_, a| unary("tan", f64::tan, a),
         "asin" => |_, a| unary("asin", f64::asin, a),
         "acos" => |_, a| unary("acos", f64::acos, a),
@@ -44,6 +44,19 @@ pub fn cosine(left: &[Value], right: &[Value]) -> f64 {
     products.sum::<f64>().clamp(-1.0, 1.0)
 }
 
+/// The functions that have an instruction.
+#[inline]
+pub(crate) fn apply(function: FloatFunction, x: f64) -> Result<f64, String> {
+    let result = match function {
+        FloatFunction::Abs => x.abs(),
+        FloatFunction::Exp => x.exp(),
+        FloatFunction::Log => x.ln(),
+        FloatFunction::Sin => x.sin(),
+        FloatFunction::Cos => x.cos(),
+    };
+    if result.is_finite() { Ok(result) } else { checked(function.name(), &[x], result) }
+}
+
 fn float(number: &Value) -> Result<f64, String> {
     match number {
         Value::Float(number) => Ok(*number),
@@ -54,19 +67,19 @@ fn float(number: &Value) -> Result<f64, String> {
 
 fn unary(name: &str, function: fn(f64) -> f64, a: &[Value]) -> Outcome {
     let x = float(&a[0])?;
-    checked(name, &[x], function(x))
+    checked(name, &[x], function(x)).map(Value::Float)
 }
 
 fn binary(name: &str, function: fn(f64, f64) -> f64, a: &[Value]) -> Outcome {
     let (x, y) = (float(&a[0])?, float(&a[1])?);
-    checked(name, &[x, y], function(x, y))
+    checked(name, &[x, y], function(x, y)).map(Value::Float)
 }
 
 /// A result may be `nan` or infinite only if an argument was.
-fn checked(name: &str, arguments: &[f64], result: f64) -> Outcome {
+fn checked(name: &str, arguments: &[f64], result: f64) -> Result<f64, String> {
     let excused = |argument: &f64| argument.is_nan() || (argument.is_infinite() && !result.is_nan());
     if result.is_finite() || arguments.iter().any(excused) {
-        return Ok(Value::Float(result));
+        return Ok(result);
     }
     let shown: Vec<String> = arguments.iter().copied().map(shortest).collect();
     let why = if result.is_nan() || arguments[0] == 0.0 { "is not defined" } else { "does not fit `float`" };

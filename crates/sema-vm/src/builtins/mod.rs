@@ -21,6 +21,7 @@ mod text_case;
 mod wire;
 
 pub use format::format;
+pub(crate) use math::apply;
 pub use math::cosine;
 pub(crate) use patterns::Patterns;
 use sema_value::Value;

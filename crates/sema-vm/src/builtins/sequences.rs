@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 
 use sema_value::{Json, List, Value};
 
-use super::args::{Args, Outcome, check_count, count, wrong_type};
+use super::args::{Args, Outcome, check_count, count};
 use super::collections::{new_set, pair};
 use super::{Builtin, Context};
+use crate::operations::length;
 
 pub(super) fn lookup(name: &str) -> Option<Builtin> {
     Some(match name {
@@ -34,17 +35,13 @@ pub(super) fn lookup(name: &str) -> Option<Builtin> {
 
 fn len(cx: &mut Context, a: &mut [Value]) -> Outcome {
     Ok(count(match &a[0] {
-        Value::Str(text) => cx.char_count(text),
-        Value::List(items) => items.len(),
-        Value::Dict(entries) => entries.len(),
-        Value::Set(members) => members.len(),
         Value::Json(json) => match &**json {
             Json::String(text) => cx.char_count(text),
             Json::Array(items) => items.len(),
             Json::Object(members) => members.len(),
             other => return Err(format!("the JSON value `{other}` has no length")),
         },
-        _ => return Err(wrong_type()),
+        other => length(&cx.vm.texts, other)?,
     }))
 }
 
@@ -93,12 +90,7 @@ fn check_ordered(keys: &[Value]) -> Result<(), String> {
 
 #[inline]
 fn compare(a: &Value, b: &Value, reverse: bool) -> Ordering {
-    let order = match (a, b) {
-        (Value::Int(a), Value::Int(b)) => a.cmp(b),
-        (Value::Str(a), Value::Str(b)) => a.cmp(b),
-        (Value::Float(a), Value::Float(b)) => a.partial_cmp(b).unwrap_or(Ordering::Equal),
-        _ => a.partial_cmp(b).unwrap_or(Ordering::Equal),
-    };
+    let order = a.partial_cmp(b).unwrap_or(Ordering::Equal);
     if reverse { order.reverse() } else { order }
 }
 
