@@ -5,7 +5,8 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::attention::Vectors;
-use super::matrix::{BLOCK, BLOCK_BYTES, Block, pairs};
+use super::matrix::{BLOCK, Block, pairs};
+use super::tiles::{Prefetch, for_each_tile, inputs};
 use super::{LANES, Lanes};
 
 /// With two vectors of sums a row, this many fill the 16 registers.
@@ -31,20 +32,12 @@ impl Avx2 {
         unsafe { with_avx2(work) }
     }
 
-    pub fn multiply_panel(self, panel: &[Block], values: &[i16], mut tiles: &mut [Lanes]) {
-        let mut values = values.as_chunks().0;
-        let count = tiles.len().div_ceil(TILE_ROWS);
-        // The next panel follows this one in memory, and each tile fetches its share of it.
-        let mut ahead =
-            Prefetch { at: panel.as_ptr_range().end.cast(), step: BLOCK_BYTES.div_ceil(8 * count) };
-        for left in (1..=count).rev() {
-            let rows = tiles.len().div_ceil(left);
-            let kernel = [tile::<1>, tile::<2>, tile::<3>, tile::<4>, tile::<5>, tile::<6>][rows - 1];
+    pub fn multiply_panel(self, panel: &[Block], values: &[i16], tiles: &mut [Lanes]) {
+        let kernels: [_; TILE_ROWS] = [tile::<1>, tile::<2>, tile::<3>, tile::<4>, tile::<5>, tile::<6>];
+        for_each_tile(panel, values, tiles, TILE_ROWS, |values, tiles, ahead| {
             // SAFETY: `self` exists only where the features were detected.
-            unsafe { kernel(panel, values, tiles, &mut ahead) };
-            values = &values[rows * panel.len()..];
-            tiles = &mut tiles[rows..];
-        }
+            unsafe { kernels[tiles.len() - 1](panel, values, tiles, ahead) }
+        });
     }
 }
 
@@ -63,32 +56,21 @@ impl Vectors for Avx2 {
     }
 }
 
-/// An address that is only ever a hint, so it may lie outside the weights.
-struct Prefetch {
-    at: *const i8,
-    step: usize,
-}
-
 /// Multiplies the first `ROWS` rows by a panel. A closure in here would not be inlined.
 #[target_feature(enable = "avx2,f16c")]
 fn tile<const ROWS: usize>(
     panel: &[Block],
     values: &[[i16; BLOCK]],
     tiles: &mut [Lanes],
-    ahead: &mut Prefetch,
+    mut ahead: Prefetch,
 ) {
     let mut totals = [[_mm256_setzero_ps(); 2]; ROWS];
-    let Prefetch { mut at, step } = *ahead;
     for (index, block) in panel.iter().enumerate() {
-        let mut inputs = [&[0; BLOCK]; ROWS];
-        for row in 0..ROWS {
-            inputs[row] = &values[row * panel.len() + index];
-        }
+        let inputs = inputs(values, panel.len(), index);
         let mut sums = [[_mm256_setzero_si256(); 2]; ROWS];
         // A cache line of weights at a time.
         for (line, weights) in pairs(block).as_chunks::<2>().0.iter().enumerate() {
-            _mm_prefetch::<_MM_HINT_T1>(at);
-            at = at.wrapping_add(step);
+            ahead.next();
             multiply_add(&mut sums, &weights[0], inputs, 2 * line);
             multiply_add(&mut sums, &weights[1], inputs, 2 * line + 1);
         }
@@ -101,7 +83,6 @@ fn tile<const ROWS: usize>(
             }
         }
     }
-    ahead.at = at;
     for (tile, total) in tiles.iter_mut().zip(totals) {
         // SAFETY: both types are 16 floats.
         *tile = unsafe { transmute::<[__m256; 2], [f32; LANES]>(total) };

@@ -103,7 +103,9 @@ impl Product {
 
 fn multiply_panel(panel: &[Block], values: &[i16], tiles: &mut [Lanes]) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = super::avx2::Avx2::detect() {
+    if let Some(avx512) = super::avx512::Avx512::detect() {
+        return avx512.multiply_panel(panel, values, tiles);
+    } else if let Some(avx2) = super::avx2::Avx2::detect() {
         return avx2.multiply_panel(panel, values, tiles);
     }
     multiply_panel_portably(panel, values, tiles);
@@ -153,9 +155,9 @@ mod tests {
     }
 
     #[test]
-    fn the_chosen_kernel_agrees_with_the_portable_one_bit_for_bit() {
+    fn every_kernel_agrees_with_the_portable_one_bit_for_bit() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for count in 1..=20 {
+        for count in 1..=30 {
             let inputs = BLOCK * rng.usize(1..8);
             let mut numbers = random(&mut rng, (LANES + count) * inputs);
             if count % 4 == 0 {
@@ -168,6 +170,12 @@ mod tests {
             multiply_panel(panel, &rows.values, &mut chosen);
             multiply_panel_portably(panel, &rows.values, &mut portable);
             assert_eq!(chosen, portable);
+            #[cfg(target_arch = "x86_64")]
+            if let Some(avx2) = crate::kernels::avx2::Avx2::detect() {
+                chosen.fill([9.0; LANES]);
+                avx2.multiply_panel(panel, &rows.values, &mut chosen);
+                assert_eq!(chosen, portable);
+            }
         }
     }
 

@@ -7,9 +7,13 @@
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod matmul;
 mod matrix;
 mod pointwise;
+#[cfg(target_arch = "x86_64")]
+mod tiles;
 
 pub use attention::{QUERIES, attend, store};
 pub use matmul::{Product, Rows};
@@ -21,7 +25,7 @@ pub const LANES: usize = 16;
 
 pub type Lanes = [f32; LANES];
 
-/// Runs `work` compiled for the widest vectors that this processor has. Only what is inlined into it gains, so
+/// Runs `work` compiled for AVX2 if this processor has it. Only what is inlined into it gains, so
 /// closures and kernels are marked `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
