@@ -4,4 +4,4 @@ mod stack;
 mod words;
 
 pub use stack::{deeper, with_stack};
-pub use words::{counted, listing, nearest};
+pub use words::{clipped, counted, listing, nearest};

@@ -15,7 +15,7 @@ mod worker;
 
 pub use encoder::{Embedder, Embedding, Judge, Verdict};
 pub use error::{Error, Result};
-pub use files::{cached_bytes, fetch_config, is_cached};
+pub use files::{cached_bytes, fetch_config};
 pub use generator::{Choice, Generator, Message, Reply, Request, Role, Stop, Usage};
 pub use settings::{Progress, Settings, Stage};
 pub use worker::Pending;

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sema_engine::{self as engine, Embedder, Generator, Judge, Pending, Progress, Settings, Stage, Stop};
+use sema_engine::{self as engine, Embedder, Generator, Judge, Progress, Settings, Stage, Stop};
 pub use sema_engine::{Embedding, Verdict};
 use sema_value::{Message, Role};
 
@@ -71,7 +71,7 @@ impl Model for Local {
                 seed: self.options.seed,
                 deadline: Some(request.deadline),
             });
-            let reply = by(request.deadline, job).await?;
+            let reply = in_time(request.deadline, job).await?;
             let usage = usage(reply.usage);
             let limit = match reply.stop {
                 Stop::Finished => return Ok(Reply { text: reply.text, usage }),
@@ -107,7 +107,7 @@ impl Model for Local {
         Some(Box::pin(async move {
             let words = words.iter().map(|word| word.to_string()).collect();
             let job = self.generator().choose(self.messages(messages)?, words, Some(deadline));
-            let choice = by(deadline, job).await?;
+            let choice = in_time(deadline, job).await?;
             Ok(Choice { probabilities: choice.probabilities, usage: usage(choice.usage) })
         }))
     }
@@ -236,9 +236,12 @@ fn grammar(format: &Format) -> Option<String> {
 }
 
 /// The engine sees a deadline only between passes, and not while it loads.
-async fn by<T>(deadline: Instant, job: Pending<T>) -> Result<T, ModelError> {
-    let left = deadline.saturating_duration_since(Instant::now());
-    Ok(tokio::time::timeout(left, job).await.unwrap_or(Err(engine::Error::TimedOut))?)
+pub(crate) async fn in_time<T, E: Into<ModelError>>(
+    deadline: Instant,
+    job: impl Future<Output = Result<T, E>>,
+) -> Result<T, ModelError> {
+    let outcome = tokio::time::timeout_at(deadline.into(), job).await;
+    outcome.map_err(|_| engine::Error::TimedOut)?.map_err(Into::into)
 }
 
 fn usage(usage: engine::Usage) -> Usage {

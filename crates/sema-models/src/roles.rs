@@ -8,6 +8,7 @@ use std::time::Instant;
 use futures_util::future::BoxFuture;
 use sema_value::{Message, Role};
 
+use crate::local::in_time;
 use crate::{
     LocalEmbedder, LocalJudge, LocalOptions, Model, ModelError, ModelErrorKind, Reply, Request, SchemaMode,
     Usage, Vectors, local, local_source,
@@ -197,12 +198,4 @@ fn parts(mut text: &str, most: usize) -> Vec<String> {
 
 fn reading(tokens: usize) -> Usage {
     Usage { input_tokens: tokens as u64, output_tokens: 0 }
-}
-
-async fn in_time<T>(
-    deadline: Instant,
-    work: impl Future<Output = Result<T, ModelError>>,
-) -> Result<T, ModelError> {
-    let late = |_| Err(sema_engine::Error::TimedOut.into());
-    tokio::time::timeout_at(deadline.into(), work).await.unwrap_or_else(late)
 }

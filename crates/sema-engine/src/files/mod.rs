@@ -17,12 +17,8 @@ use crate::{Error, Result, Settings, Stage};
 const WEIGHTS: &str = "model.safetensors";
 const WEIGHTS_INDEX: &str = "model.safetensors.index.json";
 
-/// Whether `model` has its configuration, tokenizer and weights on this machine. This never uses the network.
-pub fn is_cached(model: &str, settings: &Settings) -> bool {
-    cached_bytes(model, settings).is_ok()
-}
-
-/// The size of the weights of a model that [`is_cached`]. One that a download may bring is `Unavailable`.
+/// The size of the weights of a model that has its configuration, tokenizer and weights on this machine. One that
+/// a download may bring is `Unavailable`. This never uses the network.
 pub fn cached_bytes(model: &str, settings: &Settings) -> Result<u64> {
     let settings = Settings { offline: true, ..settings.clone() };
     let files = Files::open(model, &settings)?;

@@ -22,7 +22,8 @@ impl Avx512 {
     }
 
     pub fn multiply_panel(self, panel: &[Block], values: &[i16], tiles: &mut [Lanes]) {
-        let kernels: [_; TILE_ROWS] = [tile::<1>, tile::<2>, tile::<3>, tile::<4>, tile::<5>, tile::<6>, tile::<7>, tile::<8>];
+        let kernels: [_; TILE_ROWS] =
+            [tile::<1>, tile::<2>, tile::<3>, tile::<4>, tile::<5>, tile::<6>, tile::<7>, tile::<8>];
         for_each_tile(panel, values, tiles, TILE_ROWS, |values, tiles, ahead| {
             // SAFETY: `self` exists only where the features were detected.
             unsafe { kernels[tiles.len() - 1](panel, values, tiles, ahead) }
@@ -32,7 +33,12 @@ impl Avx512 {
 
 /// Multiplies the first `ROWS` rows by a panel.
 #[target_feature(enable = "avx512bw,avx512vnni")]
-fn tile<const ROWS: usize>(panel: &[Block], values: &[[i16; BLOCK]], tiles: &mut [Lanes], mut ahead: Prefetch) {
+fn tile<const ROWS: usize>(
+    panel: &[Block],
+    values: &[[i16; BLOCK]],
+    tiles: &mut [Lanes],
+    mut ahead: Prefetch,
+) {
     let mut totals = [_mm512_setzero_ps(); ROWS];
     for (index, block) in panel.iter().enumerate() {
         let inputs = inputs(values, panel.len(), index);

@@ -20,7 +20,8 @@ pub fn for_each_tile(
     let mut values = values.as_chunks().0;
     let count = tiles.len().div_ceil(most_rows);
     // The next panel follows this one in memory, and each tile fetches its share of it.
-    let mut ahead = Prefetch { at: panel.as_ptr_range().end.cast(), step: BLOCK_BYTES.div_ceil(LINES * count) };
+    let mut ahead =
+        Prefetch { at: panel.as_ptr_range().end.cast(), step: BLOCK_BYTES.div_ceil(LINES * count) };
     for left in (1..=count).rev() {
         let rows = tiles.len().div_ceil(left);
         tile(values, &mut tiles[..rows], ahead);
@@ -49,7 +50,11 @@ impl Prefetch {
 
 /// The values of each row for one block.
 #[inline(always)]
-pub fn inputs<const ROWS: usize>(values: &[[i16; BLOCK]], blocks: usize, block: usize) -> [&[i16; BLOCK]; ROWS] {
+pub fn inputs<const ROWS: usize>(
+    values: &[[i16; BLOCK]],
+    blocks: usize,
+    block: usize,
+) -> [&[i16; BLOCK]; ROWS] {
     let mut inputs = [&[0; BLOCK]; ROWS];
     for row in 0..ROWS {
         inputs[row] = &values[row * blocks + block];

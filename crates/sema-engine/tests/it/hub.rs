@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use sema_engine::{Error, Generator, Settings, Stage, is_cached};
+use sema_engine::{Error, Generator, Settings, Stage, cached_bytes};
 
 use crate::tiny::{Tiny, ask};
 
@@ -83,7 +83,7 @@ fn a_model_is_downloaded_once_and_then_needs_no_network() {
     let reports = Arc::new(Mutex::new(Vec::new()));
     let heard = reports.clone();
     let on_progress = Arc::new(move |progress| heard.lock().unwrap().push(progress));
-    assert!(!is_cached(NAME, &hub.settings()));
+    assert!(cached_bytes(NAME, &hub.settings()).is_err());
     Generator::open(NAME, Settings { on_progress: Some(on_progress), ..hub.settings() })
         .ready()
         .wait()
@@ -94,7 +94,7 @@ fn a_model_is_downloaded_once_and_then_needs_no_network() {
     );
 
     *hub.state.lock().unwrap() = (Weather::Down, 0);
-    assert!(is_cached(NAME, &hub.settings()));
+    assert!(cached_bytes(NAME, &hub.settings()).is_ok());
     assert_eq!(hub.answer(NAME).unwrap(), hub.tiny.open().generate(ask("Hello.", 8)).wait().unwrap().text);
     assert_eq!(hub.state.lock().unwrap().1, 0);
 }
@@ -112,7 +112,7 @@ fn a_failed_download_says_why_and_the_next_try_works() {
             matches!(&error, Error::Unavailable { reason, .. } if reason.starts_with(expected)),
             "{error}"
         );
-        assert!(!is_cached(NAME, &hub.settings()));
+        assert!(cached_bytes(NAME, &hub.settings()).is_err());
         hub.state.lock().unwrap().0 = Weather::Fine;
         hub.answer(NAME).unwrap();
     }

@@ -4,9 +4,9 @@ use sema_schema::Provider;
 use sema_value::{Media, Message};
 use serde_json::{Value, json};
 
-use super::{
-    Answer, Ending, Hosted, Post, Protocol, base64, bearer, instructions_and_turns, is_pdf, usage,
-    without_nulls,
+use super::Hosted;
+use super::protocol::{
+    Answer, Ending, Post, Protocol, base64, bearer, instructions_and_turns, is_pdf, usage, without_nulls,
 };
 use crate::{Format, ModelError, Request, Vectors};
 

@@ -188,8 +188,5 @@ pub(super) fn plain(text: &str) -> String {
     const LONGEST: usize = 400;
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     let line = words.take(LONGEST).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    sema_base::clipped(&line, LONGEST)
 }

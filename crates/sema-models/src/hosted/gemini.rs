@@ -4,8 +4,9 @@ use sema_schema::Provider;
 use sema_value::{Media, Message, Role};
 use serde_json::{Value, json};
 
-use super::{
-    Answer, Ending, Hosted, Post, Protocol, base64, instructions_and_turns, usage, vector, without_nulls,
+use super::Hosted;
+use super::protocol::{
+    Answer, Ending, Post, Protocol, base64, instructions_and_turns, usage, vector, without_nulls,
 };
 use crate::{Format, ModelError, Request, Usage, Vectors};
 

@@ -6,59 +6,26 @@ mod failure;
 mod gemini;
 mod ollama;
 mod openai;
+mod protocol;
+mod settings;
 mod transport;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use base64::Engine;
 use futures_util::future::BoxFuture;
-use sema_schema::Provider;
-use sema_value::{Media, Message, Role};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{Format, Model, ModelError, ModelErrorKind, Reply, Request, SchemaMode, Usage, Vectors};
 use endpoint::Endpoint;
+use protocol::{Answer, Ending, Post, Protocol};
+pub use settings::{Hosted, Schema, Service};
 
 /// The fewest that any service takes in one request.
 const TEXTS_PER_REQUEST: usize = 100;
 
 /// Local servers take a word such as `EMPTY` for a key, and an answer may well hold that word.
 const SHORTEST_REAL_KEY: usize = 16;
-
-/// What a program says about a hosted model. A setting that is `None` is not sent.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Hosted {
-    pub provider: Service,
-    pub name: String,
-    pub base_url: Option<String>,
-    pub api_key_env: Option<String>,
-    pub schema: Schema,
-    pub temperature: Option<f64>,
-    pub top_p: Option<f64>,
-    pub seed: Option<i64>,
-    pub reasoning_effort: Option<String>,
-    /// The size of the window in tokens, for Ollama.
-    pub context: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Service {
-    #[default]
-    OpenAi,
-    Anthropic,
-    Gemini,
-    Ollama,
-}
-
-/// The `schema=` setting.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Schema {
-    #[default]
-    StrictSubset,
-    JsonOnly,
-    None,
-}
 
 /// Makes the driver. Nothing is connected, and no key is read, until the model is asked.
 pub fn hosted(settings: Hosted) -> Result<Arc<dyn Model>, ModelError> {
@@ -70,101 +37,6 @@ pub fn hosted(settings: Hosted) -> Result<Arc<dyn Model>, ModelError> {
         Service::Ollama => Box::new(ollama::Ollama),
     };
     Ok(Arc::new(Driver { identity: settings.identity(&endpoint), settings, endpoint, protocol }))
-}
-
-impl Service {
-    /// The function that makes such a model in a program.
-    pub fn name(self) -> &'static str {
-        ["openai", "anthropic", "gemini", "ollama"][self as usize]
-    }
-
-    pub fn named(name: &str) -> Option<Service> {
-        let all = [Service::OpenAi, Service::Anthropic, Service::Gemini, Service::Ollama];
-        all.into_iter().find(|service| service.name() == name)
-    }
-}
-
-impl Hosted {
-    /// The environment variable whose value is sent as the key. A provider's usual one goes to its own host only.
-    pub fn key_variable(&self) -> Option<&str> {
-        let usual = || endpoint::usual_key_variable(self.provider).filter(|_| self.base_url.is_none());
-        self.api_key_env.as_deref().or_else(usual)
-    }
-
-    /// The key, if one is sent. An error goes on from the model's name, and never quotes the key.
-    pub fn key(&self) -> Result<Option<String>, String> {
-        let Some(variable) = self.key_variable() else { return Ok(None) };
-        let value = std::env::var(variable).unwrap_or_default();
-        // A key that was pasted or read from a file often ends in a line break.
-        match value.trim() {
-            "" => Err(format!("needs a key: set the environment variable {variable}")),
-            key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(key.into())),
-            _ => Err(format!(
-                "cannot be sent the key in {variable}: it holds a space or a character outside ASCII"
-            )),
-        }
-    }
-
-    fn identity(&self, endpoint: &Endpoint) -> String {
-        let mut identity = format!("{}:{}", self.provider.name(), self.name);
-        if self.base_url.is_some() {
-            identity += &format!(" at {endpoint}");
-        }
-        let settings = json!({
-            "temperature": self.temperature, "top_p": self.top_p, "seed": self.seed,
-            "reasoning_effort": self.reasoning_effort, "context": self.context,
-        });
-        for (name, value) in without_nulls(settings).as_object().into_iter().flatten() {
-            identity += &format!(" {name}={value}");
-        }
-        identity
-    }
-}
-
-trait Protocol: Send + Sync {
-    /// Whose cut of JSON Schema the service takes.
-    fn provider(&self) -> Provider;
-
-    fn headers(&self, settings: &Hosted, key: Option<&str>) -> Vec<(&'static str, String)>;
-
-    fn ask(&self, settings: &Hosted, request: &Request) -> Result<Post, ModelError>;
-
-    /// None if the body is no reply of this protocol.
-    fn answer(&self, body: &Value) -> Option<Answer>;
-
-    /// Learns from a rejection how this server wants to be asked, and says whether to ask again.
-    fn adapt(&self, _sent: &Post, _rejection: &str) -> bool {
-        false
-    }
-
-    /// None if the service has no embeddings.
-    fn embed(&self, settings: &Hosted, texts: &[String]) -> Option<Post>;
-
-    fn vectors(&self, body: &Value) -> Option<Vectors>;
-}
-
-struct Post {
-    /// From the base URL on.
-    path: String,
-    body: Value,
-}
-
-struct Answer {
-    text: String,
-    ending: Ending,
-    usage: Option<Usage>,
-}
-
-enum Ending {
-    Finished,
-    CutOff,
-    Refused(String),
-    /// The service says that the text is not to be used. It counts as an empty answer, which is asked for again.
-    Spoiled,
-    /// The service stopped for a reason of its own.
-    Broken(String),
-    /// A reason that is new to us. The decoder can tell whether JSON is whole, but nothing can for plain text.
-    Unknown(String),
 }
 
 struct Driver {
@@ -282,43 +154,4 @@ fn estimate(request: &Request, answer: &str) -> Usage {
     let tokens = |bytes: usize| bytes.div_ceil(3) as u64;
     let input_tokens = tokens(request.messages.iter().map(|message| message.text.len()).sum());
     Usage { input_tokens, output_tokens: tokens(answer.len()).min(request.max_output.unwrap_or(u64::MAX)) }
-}
-
-/// Services refuse `null` for a setting that they would accept as absent.
-fn without_nulls(mut object: Value) -> Value {
-    if let Some(members) = object.as_object_mut() {
-        members.retain(|_, value| !value.is_null());
-    }
-    object
-}
-
-/// The instructions, and the turns of the conversation, for a service that takes them apart.
-fn instructions_and_turns(messages: &[Message]) -> (Option<String>, Vec<&Message>) {
-    let (system, turns): (Vec<&Message>, _) =
-        messages.iter().partition(|message| message.role == Role::System);
-    let texts: Vec<&str> = system.iter().map(|message| message.text.as_str()).collect();
-    ((!texts.is_empty()).then(|| texts.join("\n\n")), turns)
-}
-
-fn base64(media: &Media) -> String {
-    base64::engine::general_purpose::STANDARD.encode(&media.bytes)
-}
-
-fn is_pdf(media: &Media) -> bool {
-    media.mime == "application/pdf"
-}
-
-fn bearer(key: &str) -> (&'static str, String) {
-    ("authorization", format!("Bearer {key}"))
-}
-
-/// The usage that an object reports under these names; None if it has no input count.
-fn usage(counts: &Value, input: &[&str], output: &[&str]) -> Option<Usage> {
-    let sum =
-        |names: &[&str]| names.iter().filter_map(|name| counts[name].as_u64()).reduce(u64::saturating_add);
-    Some(Usage { input_tokens: sum(input)?, output_tokens: sum(output).unwrap_or(0) })
-}
-
-fn vector(numbers: &Value) -> Option<Vec<f32>> {
-    numbers.as_array()?.iter().map(|number| Some(number.as_f64()? as f32)).collect()
 }

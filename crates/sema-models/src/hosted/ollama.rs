@@ -4,7 +4,8 @@ use sema_schema::Provider;
 use sema_value::Message;
 use serde_json::{Value, json};
 
-use super::{Answer, Ending, Hosted, Post, Protocol, base64, bearer, is_pdf, usage, vector, without_nulls};
+use super::Hosted;
+use super::protocol::{Answer, Ending, Post, Protocol, base64, bearer, is_pdf, usage, vector, without_nulls};
 use crate::{Format, ModelError, ModelErrorKind, Request, Vectors};
 
 pub(super) struct Ollama;

@@ -6,8 +6,9 @@ use sema_schema::Provider;
 use sema_value::{Media, Message};
 use serde_json::{Value, json};
 
+use super::Hosted;
 use super::endpoint::Endpoint;
-use super::{Answer, Ending, Hosted, Post, Protocol, base64, bearer, is_pdf, usage, vector, without_nulls};
+use super::protocol::{Answer, Ending, Post, Protocol, base64, bearer, is_pdf, usage, vector, without_nulls};
 use crate::{Format, ModelError, Request, Vectors};
 
 /// Under a mask, a self-hosted server can write white space until its window is full.

@@ -8,9 +8,9 @@ use reqwest::{Client, Response};
 use serde_json::Value;
 use tokio::runtime::{self, Handle};
 
-use super::Post;
 use super::endpoint::Endpoint;
 use super::failure::Failure;
+use super::protocol::Post;
 use crate::ModelErrorKind;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
