@@ -13,7 +13,7 @@ pub(crate) fn reason_to_give_up(answer: &str) -> Option<String> {
     }
     match read_object(answer, &[UNFIXABLE_KEY]).ok()?.0.get(UNFIXABLE_KEY)? {
         Json::Null | Json::Bool(false) => None,
-        Json::String(why) => Some(why.trim().to_string()).filter(|why| !why.is_empty()),
+        Json::String(why) => Some(why.trim().to_string()).filter(|why| !why.is_empty() && why != "null"),
         other => Some(other.spaced()),
     }
 }

@@ -1,16 +1,17 @@
 //! The loop itself: what to ask next, and when to stop.
 
 use foldhash::HashMap;
-use sema_schema::{Extra, Form, PatchMode, Repair, Type, TypeId, Types};
+use sema_schema::{Form, PatchMode, Repair, Type, TypeId, Types, VALUE_KEY};
 use sema_value::{Json, Message, Role, Value};
 use sema_wire::{Decoded, Defect, DefectKind, Failure, Fix, Hooks, Options, Path, printable};
 
 use crate::clauses::Findings;
+use crate::echo::Echo;
 use crate::opening::{Document, Opening};
 use crate::prompt::{Feedback, Prompt};
 use crate::{
     Call, Check, Failed, FailureKind, Outcome, Question, Round, RoundKind, Score, Style, answer, arguments,
-    patch,
+    echo, patch,
 };
 
 /// After this many failed patches in a row on one field, the next round is a full one.
@@ -129,11 +130,6 @@ impl<'p> Ladder<'p> {
         &self.form
     }
 
-    /// What the next round is.
-    pub fn round_kind(&self) -> RoundKind {
-        self.kind
-    }
-
     /// The rounds so far. The last one's defects are final once its judges have spoken.
     pub fn rounds(&self) -> &[Round] {
         &self.rounds
@@ -143,7 +139,8 @@ impl<'p> Ladder<'p> {
     pub fn messages(&self, style: Style) -> Vec<Message> {
         let Attempt { candidate, text, defects, more, checks, misread } = &self.last;
         let (candidate, text, misread) = (candidate.as_ref(), text.as_deref(), misread.as_ref());
-        let feedback = Feedback { candidate, text, defects, more: *more, checks, misread };
+        let was_patched = self.streaks.iter().any(|streak| *streak > 0);
+        let feedback = Feedback { candidate, text, defects, more: *more, checks, misread, was_patched };
         let mut messages = self.prompt.first(style);
         match self.kind {
             RoundKind::First => {}
@@ -156,7 +153,7 @@ impl<'p> Ladder<'p> {
     }
 
     /// Takes the model's answer, already lifted out of its provider's shapes.
-    pub fn answered(&mut self, text: &str, hooks: &mut dyn Hooks) -> Step<'p> {
+    pub fn answered(&mut self, text: &str, style: Style, hooks: &mut dyn Hooks) -> Step<'p> {
         self.calls_left = self.calls_left.saturating_sub(1);
         let (fixes, defects) = (Vec::new(), Vec::new());
         self.rounds.push(Round { kind: self.kind, answer: text.into(), fixes, defects, candidate: None });
@@ -166,6 +163,17 @@ impl<'p> Ladder<'p> {
                 FailureKind::Unfixable,
                 format!("the model found no valid answer: {}", printable(&why)),
             );
+        }
+        if style == Style::Masked
+            && let Some(Echo { path, value }) = self.echo_in(text)
+        {
+            self.record_defects();
+            let (value, path) =
+                (printable(&value.spaced()).to_string(), printable(&path.to_string()).to_string());
+            let cause = format!(
+                "the model's repair took {value} for `{path}` from its instructions, not from the input"
+            );
+            return self.fail(FailureKind::Unfixable, cause);
         }
         let Prompt { types, target, .. } = self.prompt;
         let parsed = match self.form {
@@ -202,12 +210,7 @@ impl<'p> Ladder<'p> {
     }
 
     fn options(&self, wrapped: bool) -> Options {
-        let ignore = self.repair.extra == Extra::Ignore;
-        Options {
-            extra: if ignore { sema_wire::Extra::Ignore } else { sema_wire::Extra::Deny },
-            wrapped,
-            ..Options::default()
-        }
+        Options { extra: self.repair.extra, wrapped, ..Options::default() }
     }
 
     /// Whether `_unfixable` may be data: the model has not been told of it, and the target has free keys.
@@ -215,6 +218,20 @@ impl<'p> Ladder<'p> {
         let is_free =
             matches!(self.prompt.types.base(self.prompt.target), Type::Dict(..) | Type::Json | Type::Str);
         is_free && self.kind == RoundKind::First
+    }
+
+    /// Only for an answer under a mask, which is always strict JSON.
+    fn echo_in(&self, text: &str) -> Option<Echo> {
+        let before = self.last.candidate.as_ref().filter(|_| self.kind != RoundKind::First)?;
+        let answer = sema_wire::read_json(text).ok()?;
+        let after = match self.form {
+            Form::Patch(_) => patch::merge(self.document(before), &self.openings, &answer).ok()?,
+            _ if sema_schema::is_wrapped(self.prompt.types, self.prompt.target) => {
+                answer.get(VALUE_KEY)?.clone()
+            }
+            _ => answer,
+        };
+        echo::find(&self.prompt, before, &after)
     }
 
     fn document<'a>(&self, json: &'a Json) -> Document<'a>

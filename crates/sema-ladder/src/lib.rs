@@ -3,6 +3,8 @@
 mod answer;
 mod arguments;
 mod clauses;
+mod digest;
+mod echo;
 mod ladder;
 mod opening;
 mod outcome;

@@ -57,12 +57,13 @@ impl<'a> Document<'a> {
             DefectKind::Unknown => {
                 [own].into_iter().chain(defect.reads.iter().cloned().map(optional)).collect()
             }
-            DefectKind::Invariant if !defect.reads.is_empty() => defect
-                .reads
-                .iter()
-                .flat_map(|read| self.fields_or_whole(read, &defect.path))
-                .map(optional)
-                .collect(),
+            DefectKind::Invariant if !defect.reads.is_empty() => {
+                let reads = defect.reads.iter().flat_map(|read| self.fields_or_whole(read, &defect.path));
+                let mut reads: Vec<Path> = reads.collect();
+                // A model reads a total better after its parts, as it did the first time.
+                reads.sort_by_key(|read| self.field_id(read).map(|field| field.index));
+                reads.into_iter().map(optional).collect()
+            }
             DefectKind::Invariant => {
                 self.fields_or_whole(&defect.path, &defect.path).into_iter().map(optional).collect()
             }

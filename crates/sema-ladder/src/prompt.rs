@@ -3,29 +3,32 @@
 
 use std::fmt::Write;
 
+use sema_base::clipped;
 use sema_schema::{
     Clause, Form, Provider, TypeId, Types, UNFIXABLE_KEY, VALUE_KEY, clauses_in_words, is_wrapped,
 };
-use sema_value::{Json, Message, Role, deeper};
-use sema_wire::{Defect, Path, Segment};
+use sema_value::{Json, Message, Role};
+use sema_wire::Defect;
 
 use crate::Check;
+use crate::digest::digest;
 use crate::opening::Opening;
 
 const DEFECTS_SHOWN: usize = 100;
 const CHECKS_SHOWN: usize = 10;
-/// In characters: a quoted value, an accepted value, the whole digest, an opened value, a previous answer.
+/// In characters: a quoted value, and a previous answer.
 const QUOTE: usize = 200;
-const ACCEPTED: usize = 60;
-const DIGEST: usize = 600;
-const OPENED: usize = 4_000;
 const ANSWER: usize = 32_000;
+/// In bytes. A longer input is not worth its tokens twice, and might no longer fit.
+const REPEATED_INPUT: usize = 2_000;
 
 /// How the model is held to the form of its answer, which decides what the prompt has to say about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
-    /// By token masks from the grammar.
+    /// By token masks from the grammar. Such a model is a small one, and is asked for a patch in its own way.
     Masked,
+    /// By a script, whose journal shows the defects as a large model is told them.
+    Scripted,
     /// By a provider's structured-output mode.
     Cut(Provider),
     /// By nothing but the prompt.
@@ -52,6 +55,8 @@ pub(crate) struct Feedback<'a> {
     pub checks: &'a [Check],
     /// Why the last patch could not be read.
     pub misread: Option<&'a Defect>,
+    /// Whether a patch has already failed at one of the opened paths.
+    pub was_patched: bool,
 }
 
 impl Prompt<'_> {
@@ -65,7 +70,11 @@ impl Prompt<'_> {
         for (input, answer) in &self.examples {
             messages.extend([input.clone(), Message::new(Role::Assistant, self.as_answer(answer, style))]);
         }
-        messages.push(self.input.clone());
+        let mut input = self.input.clone();
+        if let Some(outline) = self.outline(&form, style) {
+            _ = write!(input.text, "\n{outline}");
+        }
+        messages.push(input);
         messages
     }
 
@@ -77,7 +86,33 @@ impl Prompt<'_> {
         style: Style,
     ) -> [Message; 2] {
         let candidate = feedback.candidate.unwrap_or(&Json::Null);
-        let digest = Digest { openings, left: DIGEST }.of(&mut Path::default(), candidate);
+        let is_blind = style == Style::Masked && !feedback.was_patched;
+        let request = if is_blind {
+            self.reread(feedback, form)
+        } else {
+            self.correct(feedback, openings, form, style)
+        };
+        let digest = digest(candidate, openings, !is_blind);
+        [Message::new(Role::Assistant, digest.spaced()), Message::new(Role::User, request)]
+    }
+
+    /// A small model that sees its wrong value writes it again, whatever is said about it. So this quotes none, and
+    /// ends in the input, which leaves that as the nearest thing to copy from.
+    fn reread(&self, feedback: &Feedback, form: &Form) -> String {
+        let mut lines = vec![self.format(form, Style::Masked)];
+        for rule in feedback.defects.iter().filter_map(|defect| defect.rule.as_ref()) {
+            let line = format!("Rule: {rule}");
+            if !lines.contains(&line) {
+                lines.push(line);
+            }
+        }
+        lines.extend(feedback.doubts());
+        lines.push(giving_up(Style::Masked));
+        lines.extend((self.input.text.len() <= REPEATED_INPUT).then(|| self.input.text.clone()));
+        lines.join("\n")
+    }
+
+    fn correct(&self, feedback: &Feedback, openings: &[Opening], form: &Form, style: Style) -> String {
         let mut request = feedback.problems();
         request += "Correct only these fields, each under its path as the key. The others are accepted.\n";
         let may_skip = openings.iter().any(|opening| !opening.slot.required);
@@ -90,8 +125,7 @@ impl Prompt<'_> {
             format if format.is_empty() => _ = writeln!(request, "Answer with the keys {}.", keys.join(", ")),
             format => _ = writeln!(request, "{format}"),
         }
-        request += &giving_up(style);
-        [Message::new(Role::Assistant, digest.spaced()), Message::new(Role::User, request)]
+        request + &self.closing(form, style)
     }
 
     pub fn full(&self, feedback: &Feedback, form: &Form, style: Style) -> [Message; 2] {
@@ -101,9 +135,21 @@ impl Prompt<'_> {
             _ => "(no answer)".into(),
         };
         let style = if *form == Form::Text { Style::Free } else { style };
-        let request =
-            format!("{}Give the whole answer again, corrected.\n{}", feedback.problems(), giving_up(style));
+        let request = format!(
+            "{}Give the whole answer again, corrected.\n{}",
+            feedback.problems(),
+            self.closing(form, style)
+        );
         [Message::new(Role::Assistant, clipped(&previous, ANSWER)), Message::new(Role::User, request)]
+    }
+
+    fn closing(&self, form: &Form, style: Style) -> String {
+        [giving_up(style)].into_iter().chain(self.outline(form, style)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// With no mask, a small model answers with the schema itself unless the last thing that it reads is this.
+    fn outline(&self, form: &Form, style: Style) -> Option<String> {
+        (style == Style::Free).then(|| sema_schema::outline(self.types, form)).flatten()
     }
 
     fn format(&self, form: &Form, style: Style) -> String {
@@ -112,7 +158,7 @@ impl Prompt<'_> {
                 let about = sema_schema::text_prompt(self.types, self.target);
                 format!("Answer in plain text, with nothing around it.\n{about}").trim_end().into()
             }
-            (_, Style::Masked) => sema_schema::prompt(self.types, form),
+            (_, Style::Masked | Style::Scripted) => sema_schema::prompt(self.types, form),
             (_, Style::Cut(provider)) if provider.reads_schema() => String::new(),
             (_, Style::Cut(provider)) => sema_schema::cut_prompt(self.types, form, provider),
             (_, Style::Free) => sema_schema::schema_prompt(self.types, form),
@@ -155,11 +201,12 @@ impl Feedback<'_> {
         if let rest @ 1.. = self.defects.len().saturating_sub(DEFECTS_SHOWN) + self.more {
             _ = writeln!(out, "- and {rest} more");
         }
-        let doubts = self.checks.iter().filter(|check| !check.holds && !check.gates);
-        for check in doubts.take(CHECKS_SHOWN) {
-            _ = writeln!(out, "In doubt, but no reason to refuse it: {check}");
-        }
-        out
+        self.doubts().fold(out, |out, doubt| out + &doubt + "\n")
+    }
+
+    fn doubts(&self) -> impl Iterator<Item = String> {
+        let doubts = self.checks.iter().filter(|check| !check.holds && !check.gates).take(CHECKS_SHOWN);
+        doubts.map(|check| format!("In doubt, but no reason to refuse it: {check}"))
     }
 
     fn problem(&self, defect: &Defect) -> String {
@@ -185,72 +232,4 @@ impl Feedback<'_> {
         }
         line
     }
-}
-
-/// A candidate cut down to the opened paths, and as much of the rest as gives them a context.
-struct Digest<'a> {
-    openings: &'a [Opening],
-    /// Characters still to spend on accepted values.
-    left: usize,
-}
-
-impl Digest<'_> {
-    fn of(&mut self, path: &mut Path, json: &Json) -> Json {
-        if self.openings.iter().any(|opening| opening.path == *path) {
-            return shortened(json, OPENED);
-        }
-        let mut part = |segment: Segment, value: &Json, name_length: usize| {
-            path.0.push(segment);
-            let is_open = self.openings.iter().any(|opening| opening.overlaps(path));
-            let part = if is_open {
-                Some(deeper(|| self.of(path, value)))
-            } else {
-                self.accepted(value, name_length)
-            };
-            path.0.pop();
-            part
-        };
-        match json {
-            Json::Object(members) => Json::object(members.iter().filter_map(|(key, value)| {
-                Some((key.clone(), part(Segment::Key(key.clone()), value, key.len())?))
-            })),
-            Json::Array(items) => {
-                let mut parts = Vec::new();
-                let shown =
-                    items.iter().enumerate().map(|(at, item)| (at, part(Segment::Index(at), item, 0)));
-                let mut next = 0;
-                for (at, item) in shown.filter_map(|(at, item)| Some((at, item?))) {
-                    parts.extend(gap(next, at).into_iter().chain([item]));
-                    next = at + 1;
-                }
-                Json::array(parts.into_iter().chain(gap(next, items.len())))
-            }
-            other => other.clone(),
-        }
-    }
-
-    fn accepted(&mut self, value: &Json, name_length: usize) -> Option<Json> {
-        let short = (self.left > 0).then(|| shortened(value, ACCEPTED))?;
-        self.left = self.left.saturating_sub(name_length + short.spaced().len());
-        Some(short)
-    }
-}
-
-/// Stands for the items from `start` up to `end`, so that the indices of the others can still be told.
-fn gap(start: usize, end: usize) -> Option<Json> {
-    (start < end).then(|| Json::string(format!("… items {start} to {}", end - 1)))
-}
-
-fn shortened(json: &Json, limit: usize) -> Json {
-    match json {
-        Json::String(text) => Json::string(clipped(text, limit)),
-        _ => match json.spaced() {
-            text if text.len() > 2 * limit => Json::string(clipped(&text, limit)),
-            _ => json.clone(),
-        },
-    }
-}
-
-fn clipped(text: &str, limit: usize) -> String {
-    text.char_indices().nth(limit).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }

@@ -66,6 +66,8 @@ pub trait Model: Send + Sync {
 pub enum SchemaMode {
     /// Token masks from the grammar. The prompt describes the type.
     Grammar,
+    /// No model at all: a script, which is worded for as if it had a mask.
+    Script,
     /// The provider's structured-output mode, with its own cut of the schema.
     StrictSubset(Provider),
     /// The provider's JSON mode. The prompt carries the schema.

@@ -29,12 +29,12 @@ pub use keywords::{
 };
 pub use meaning::Meanings;
 pub use members::{Members, Named, loose_eq};
-pub use prompt::{SCHEMA_HEADING, cut_prompt, prompt, schema_prompt, text_prompt};
+pub use prompt::{SCHEMA_HEADING, cut_prompt, outline, prompt, schema_prompt, text_prompt};
 pub use provider::{Cut, Fitting, Misfit, cut, lift, lower};
 pub use satisfy::{broken_rule, contradiction};
 pub use site::*;
 pub use types::*;
-pub use words::clauses_in_words;
+pub use words::{clauses_in_words, stated_values};
 
 /// The version of the wire rules, which every artifact and journal carries.
 pub const ABI_VERSION: u32 = 1;

@@ -66,6 +66,29 @@ pub fn schema_prompt(types: &Types, form: &Form) -> String {
     })
 }
 
+/// The keys of an answer in one line, such as `{"name": "...", "age": ...}`. There is none where they are not fixed.
+pub fn outline(types: &Types, form: &Form) -> Option<String> {
+    let members = match Root::of(types, form) {
+        Root::Wrapped(member) => vec![member],
+        Root::Patch(members) => members,
+        Root::Bare(Place { ty: Type::Struct(declared), .. }) => Member::of_fields(types, &declared.fields),
+        Root::Bare(_) | Root::Text => return None,
+    };
+    let blank = |place: &Place| match place.ty {
+        Type::List(_) | Type::Set(_) | Type::Tuple(_) => "[...]",
+        Type::Struct(_) | Type::Dict(..) => "{...}",
+        Type::Enum(declared) if declared.is_plain() => r#""...""#,
+        ty if *ty == Type::Str || spelling(ty).is_some() => r#""...""#,
+        _ => "...",
+    };
+    let pair =
+        |member: &Member| format!("{}: {}", quoted(member.key), member.place.as_ref().map_or("null", blank));
+    Some(format!(
+        "Answer with JSON in the form {{{}}}",
+        members.iter().map(pair).collect::<Vec<_>>().join(", ")
+    ))
+}
+
 /// The descriptors and rules of a target that is asked for as plain text. It is empty if there are none.
 pub fn text_prompt(types: &Types, target: TypeId) -> String {
     let place = Place::of(types, target);

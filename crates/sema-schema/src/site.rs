@@ -49,8 +49,8 @@ pub enum PatchMode {
     Full,
 }
 
-/// What becomes of a key that the type does not have.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What becomes of a key that the type does not have. In the order of the prelude's `Extra`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Extra {
     #[default]
     Deny,

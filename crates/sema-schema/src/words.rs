@@ -3,7 +3,7 @@
 use sema_base::counted;
 
 use crate::place::{Place, gates};
-use crate::{Bound, Clause, IntType, Test, Type};
+use crate::{Bound, Clause, Field, IntType, Test, Type, TypeId, Types};
 
 /// Joins phrases into running text, with a full stop between two where the first has none.
 pub(crate) fn sentences(phrases: impl IntoIterator<Item = impl AsRef<str>>) -> String {
@@ -43,6 +43,19 @@ pub(crate) fn limits(place: &Place) -> Vec<String> {
         Test::Hook(_) => Some(format!("must satisfy {}", rule.text)),
     }));
     limits
+}
+
+/// The words about a place in which a value may stand: its descriptors and its bounds. There are none for a closed
+/// set, all of whose values are stated.
+pub fn stated_values(types: &Types, ty: TypeId, field: Option<&Field>) -> Option<String> {
+    let place = Place::under(types, ty, field.map(|field| &field.contract));
+    let bounds = place.rules().filter_map(|rule| match &rule.test {
+        Test::Range { min, max } => Some(sides(min.as_ref(), max.as_ref(), place.ty)),
+        _ => None,
+    });
+    let is_closed =
+        matches!(place.ty, Type::Enum(_)) || place.rules().any(|rule| matches!(rule.test, Test::OneOf(_)));
+    (!is_closed).then(|| sentences(place.sems().map(String::from).chain(bounds)))
 }
 
 fn range(min: Option<&Bound>, max: Option<&Bound>, ty: &Type) -> String {

@@ -19,14 +19,13 @@ mod write;
 
 pub use build::{contracts, core, holds, own_normalizers, validate};
 pub use lines::{Lines, Text, text_of};
-pub use options::{Extra, Format, Hooks, NoHooks, Options};
+pub use options::{Format, Hooks, NoHooks, Options};
 pub use outcome::{Decoded, Defect, DefectKind, Evidence, Failure, Fix, FixKind, Pending, Stage};
 pub use parse::{parse, parse_json, read_json, read_object};
 pub use path::{Path, Place, Segment};
 pub use report::{printable, report, report_from_line};
 pub use scalar::{parse_date, parse_date_time, parse_decimal, parse_duration};
-pub use sema_schema::ABI_VERSION;
-pub use sema_schema::loose_eq;
+pub use sema_schema::{ABI_VERSION, Extra, loose_eq};
 pub use write::{flatten, serialize, to_json, write_decimal, write_float, write_json};
 
 /// The size of the largest document.

@@ -1,6 +1,6 @@
 //! What a caller hands to the decoder beside the text.
 
-use sema_schema::HookId;
+use sema_schema::{Extra, HookId};
 use sema_value::Value;
 
 /// Runs the predicates, normalizers and defaults that a wire description refers to.
@@ -26,14 +26,6 @@ pub enum Format {
     Json,
     Yaml,
     Toml,
-}
-
-/// What to do about a field that the type does not have. In the order of the prelude's `Extra`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Extra {
-    #[default]
-    Deny,
-    Ignore,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -64,6 +64,8 @@ pub struct Defect {
     pub span: Option<Range<usize>>,
     /// Full paths: what an invariant reads, or the absent siblings of an unknown field.
     pub reads: Vec<Path>,
+    /// The reason or else the text of a broken clause, which unlike the message quotes no value.
+    pub rule: Option<Str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -176,6 +178,7 @@ impl Defect {
             normalized: None,
             span: None,
             reads,
+            rule: None,
         }
     }
 
@@ -185,7 +188,9 @@ impl Defect {
             Path(path.0.iter().cloned().chain(names.iter().cloned().map(crate::Segment::Key)).collect())
         };
         let reads = clause.reads.iter().map(below).collect();
-        Defect { reads, ..Defect::new(Stage::R3, DefectKind::Invariant, path, message) }
+        let why = clause.why.as_ref().filter(|_| clause.why_hook.is_none());
+        let rule = Some(why.unwrap_or(&clause.text).clone());
+        Defect { reads, rule, ..Defect::new(Stage::R3, DefectKind::Invariant, path, message) }
     }
 }
 

@@ -93,10 +93,7 @@ pub fn printable(text: &str) -> String {
 }
 
 pub(crate) fn shortened(text: &str) -> String {
-    match text.char_indices().nth(WIDTH) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    sema_base::clipped(text, WIDTH)
 }
 
 pub(crate) fn quote(text: &str) -> String {

@@ -7,6 +7,12 @@ use jiff::{Span, SpanRelativeTo, civil};
 use sema_schema::IntType;
 use sema_value::{Date, DateTime, Decimal, Duration, Value};
 
+// These reach a model in a repair round, so they give no sample value that it could copy.
+pub(crate) const DECIMAL_FORM: &str = "a decimal number in plain digits";
+pub(crate) const DATE_TIME_FORM: &str =
+    "a date and time written \"YYYY-MM-DDThh:mm:ss\" and then Z or an offset";
+pub(crate) const DURATION_FORM: &str = "an ISO 8601 duration written \"P#DT#H#M#S\", with no months or years";
+
 /// The length of the JSON number that `bytes` start with.
 #[inline]
 pub(crate) fn number_length(bytes: &[u8]) -> Option<usize> {
@@ -190,7 +196,7 @@ fn short_decimal(bytes: &[u8]) -> Option<Decimal> {
 }
 
 fn any_decimal(text: &str) -> Result<Decimal, String> {
-    let numeral = Numeral::read(text).ok_or("a decimal number such as \"12.50\"")?;
+    let numeral = Numeral::read(text).ok_or(DECIMAL_FORM)?;
     let exact = || {
         Decimal::try_from_i128_with_scale(numeral.mantissa(0)?, numeral.scale.max(0).try_into().ok()?).ok()
     };
@@ -230,7 +236,7 @@ pub fn parse_date_time(text: &str) -> Result<DateTime, String> {
         let civil = parse_date(date).ok()?.to_datetime(time.parse::<civil::Time>().ok()?);
         Some(DateTime { civil, offset: parse_offset(offset)? })
     };
-    read().ok_or_else(|| "a date and time with an offset, such as \"2026-03-09T14:30:00Z\"".into())
+    read().ok_or_else(|| DATE_TIME_FORM.into())
 }
 
 fn parse_offset(text: &str) -> Option<Offset> {
@@ -253,7 +259,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let with_days = || text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok();
     let is_iso = text.trim_start_matches(['+', '-']).starts_with(['P', 'p']);
     let duration = is_iso.then(|| text.parse().ok().or_else(with_days)).flatten();
-    duration.ok_or_else(|| "an ISO 8601 duration with no months or years, such as \"PT1H30M\"".into())
+    duration.ok_or_else(|| DURATION_FORM.into())
 }
 
 #[cfg(test)]

@@ -87,7 +87,7 @@ impl Answer {
             }
             _ => json.spaced(),
         };
-        let step = ladder.answered(&text, hooks);
+        let step = ladder.answered(&text, sema_ladder::Style::Scripted, hooks);
         Some((ladder, step))
     }
 }

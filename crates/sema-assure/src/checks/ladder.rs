@@ -177,7 +177,7 @@ fn restored(
         }
         _ => return Err("does not lead to a patch".into()),
     };
-    let mut step = ladder.answered(&answer, hooks);
+    let mut step = ladder.answered(&answer, sema_ladder::Style::Scripted, hooks);
     if let Step::Judge(questions) = &step {
         step = ladder.judged(&vec![Some(Score { score: 1.0, holds: true }); questions.len()]);
     }

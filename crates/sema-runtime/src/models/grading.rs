@@ -36,7 +36,7 @@ impl Grading {
     /// A local judge, and a script in its place, take the text and the claim as they are.
     pub fn wording(&self, claim: &str, text: &str, mode: SchemaMode) -> (Vec<Message>, Rc<Shape>) {
         let data = Message::new(Role::User, text);
-        if mode == SchemaMode::Grammar {
+        if matches!(mode, SchemaMode::Grammar | SchemaMode::Script) {
             return (vec![data, Message::new(Role::User, claim)], Rc::new(Shape::TEXT));
         }
         let instructions = Message::new(Role::System, format!("{INSTRUCTIONS}\n\nClaim: {claim}"));

@@ -56,9 +56,10 @@ impl Shape {
             _ if *form == Form::Text => return Shape::TEXT,
             SchemaMode::None => return Shape::TEXT,
             SchemaMode::JsonOnly => json_only,
-            SchemaMode::Grammar => {
+            SchemaMode::Grammar | SchemaMode::Script => {
+                let style = if mode == SchemaMode::Script { Style::Scripted } else { Style::Masked };
                 let grammar = sema_schema::form_grammar(types, form);
-                (Style::Masked, grammar.map_or(Format::Text, |grammar| Format::Grammar(grammar.into())))
+                (style, grammar.map_or(Format::Text, |grammar| Format::Grammar(grammar.into())))
             }
             SchemaMode::StrictSubset(provider) => {
                 sema_schema::cut(types, form, provider).map_or(json_only, |cut| {
@@ -86,7 +87,7 @@ impl Shape {
     pub fn lift<'t>(&self, types: &Types, form: &Form, answer: &'t str) -> Cow<'t, str> {
         match self.style {
             Style::Cut(provider) => sema_schema::lift(types, form, provider, answer),
-            Style::Masked | Style::Free => answer.into(),
+            Style::Masked | Style::Scripted | Style::Free => answer.into(),
         }
     }
 }

@@ -84,8 +84,7 @@ impl Task<'_> {
             }
             let mode = match &member.backend {
                 Backend::Model(model) => model.mode(),
-                // A script stands in for the default model, and is shown the same prompt.
-                Backend::Script(_) => SchemaMode::Grammar,
+                Backend::Script(_) => SchemaMode::Script,
             };
             let (messages, shape) = wording(mode);
             let gist = gist.as_ref().map(|gist| Gist::of((gist, mode_name(mode))));
@@ -172,7 +171,7 @@ impl Task<'_> {
 
 fn mode_name(mode: SchemaMode) -> &'static str {
     match mode {
-        SchemaMode::Grammar => "grammar",
+        SchemaMode::Grammar | SchemaMode::Script => "grammar",
         SchemaMode::StrictSubset(_) => "strict_subset",
         SchemaMode::JsonOnly => "json_only",
         SchemaMode::None => "none",

@@ -226,7 +226,11 @@ impl<'a> Task<'a> {
                     let asker = asker.as_mut().ok_or_else(Stop::wrong_arguments)?;
                     asker.gist = call.model.as_ref().map(|(_, gist)| gist.of_round(&ladder));
                     self.ask(asker, &wording, &mut meter.open).await?.map(|(text, shape)| {
-                        ladder.answered(&shape.lift(types, ladder.form(), &text), &mut self.vm().hooks())
+                        ladder.answered(
+                            &shape.lift(types, ladder.form(), &text),
+                            shape.style,
+                            &mut self.vm().hooks(),
+                        )
                     })
                 }
             };

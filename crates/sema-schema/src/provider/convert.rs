@@ -56,7 +56,9 @@ impl Converter<'_> {
         let mut pairs = read_pairs(json)?;
         let count = pairs.len();
         if form.may_give_up() && self.way == Way::Lift {
-            pairs.retain(|(key, reason)| key != UNFIXABLE_KEY || !matches!(&**reason, "null" | r#""""#));
+            pairs.retain(|(key, reason)| {
+                key != UNFIXABLE_KEY || !matches!(&**reason, "null" | r#""""# | r#""null""#)
+            });
             if let Some(reason) =
                 pairs.iter().find(|(key, reason)| key == UNFIXABLE_KEY && reason.starts_with('"'))
             {

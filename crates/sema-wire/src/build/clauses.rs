@@ -92,7 +92,8 @@ impl Builder<'_> {
             message += &format!(" ({})", shown.join(", "));
         }
         if let Some(defect) = self.defect(Stage::R3, DefectKind::Invariant, item, message) {
-            defect.reads = Defect::of_clause(clause, defect.path.clone(), "").reads;
+            let of_clause = Defect::of_clause(clause, defect.path.clone(), "");
+            (defect.reads, defect.rule) = (of_clause.reads, of_clause.rule);
         }
     }
 }

@@ -120,10 +120,10 @@ pub(crate) fn expected(types: &Types, ty: TypeId) -> String {
         Type::Int(_) => "an integer".into(),
         Type::F32 | Type::F64 => "a number".into(),
         Type::Str => "a string".into(),
-        Type::Decimal => "a decimal number such as \"12.50\"".into(),
+        Type::Decimal => scalar::DECIMAL_FORM.into(),
         Type::Date => "a date written \"YYYY-MM-DD\"".into(),
-        Type::DateTime => "a date and time such as \"2026-03-09T14:30:00Z\"".into(),
-        Type::Duration => "a duration such as \"PT1H30M\"".into(),
+        Type::DateTime => scalar::DATE_TIME_FORM.into(),
+        Type::Duration => scalar::DURATION_FORM.into(),
         Type::List(_) | Type::Set(_) => "an array".into(),
         Type::Tuple(items) => format!("an array of {}", counted(items.len(), "item")),
         Type::Struct(record) if !record.fields.is_empty() => {
