@@ -64,6 +64,26 @@ fn real_invoice_example_is_read_right() {
 
 #[test]
 #[ignore = "downloads a model"]
+fn real_tutorial_reads_its_own_emails_right() {
+    let tutorial = std::fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+    let block =
+        |with: &str| tutorial.split("```").find(|it| it.contains(with)).unwrap().split_once('\n').unwrap().1;
+    let scratch = Scratch::new(&[("claims.sema", block("struct Claim")), ("main.sema", block("def main"))]);
+    for (email, employee, category, amount) in [
+        ("My train ticket to Ghent cost 182.40 euros. Ada Byrne", "Ada Byrne", "Travel", "182.40"),
+        ("I bought a monitor for 219.99 euros. Lena Roth", "Lena Roth", "Equipment", "219.99"),
+        ("My train ticket cost 64.00 euros. Kim Lee", "Kim Lee", "Travel", "64.00"),
+        ("Dinner cost me 23.50 euros. Ivy Chen", "Ivy Chen", "Meals", "23.50"),
+    ] {
+        assert!(tutorial.contains(email), "{email}");
+        let found: Value =
+            serde_json::from_str(&scratch.sema(&["run", "--", email]).exits(0).stdout).unwrap();
+        assert_eq!(found, json!({"employee": employee, "category": category, "amount": amount}));
+    }
+}
+
+#[test]
+#[ignore = "downloads a model"]
 fn real_small_model_mends_a_field_in_one_patch_round() {
     let program = r#"
 model small = local("HuggingFaceTB/SmolLM2-135M-Instruct")
