@@ -31,7 +31,11 @@ fn booking() -> (Types, TypeId, TypeId) {
         field("country", text, "A code, such as NZ", Test::Pattern(Pattern::new("[A-Z]{2}"))),
         field("room", text, "Usually single", Test::OneOf(rooms.into())),
     ];
-    let target = types.add(Type::Struct(Struct { name: "Booking".into(), fields, ..Struct::default() }));
+    let target = types.add(Type::Struct(Struct {
+        name: "Booking".into(),
+        fields: fields.into(),
+        ..Struct::default()
+    }));
     (types, target, text)
 }
 
