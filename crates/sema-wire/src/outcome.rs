@@ -62,7 +62,7 @@ pub struct Defect {
     pub normalized: Option<Json>,
     /// The bytes of the input that it is about, where the input was text.
     pub span: Option<Range<usize>>,
-    /// Full paths: what an invariant reads, or the absent siblings of an unknown field.
+    /// Full paths: what an invariant reads, or the absent siblings of an object's first unknown field.
     pub reads: Vec<Path>,
     /// The reason or else the text of a broken clause, which unlike the message quotes no value.
     pub rule: Option<Str>,

@@ -7,7 +7,7 @@ use super::{Builder, expected};
 use crate::names::listed;
 use crate::report::quote;
 use crate::tape::{Item, Kind};
-use crate::{DefectKind, Extra, FixKind, Segment, Stage};
+use crate::{DefectKind, Extra, FixKind, Path, Segment, Stage};
 
 /// Stands in a field that was not given. No wire value is an `Option` inside so many others.
 pub(super) const ABSENT: Value = Value::Nothing(u32::MAX);
@@ -97,8 +97,10 @@ impl Builder<'_> {
             }
             self.path.0.pop();
         }
-        for (key, item) in unknown {
-            self.unknown(fields, base, key, item);
+        for (position, (key, item)) in unknown.into_iter().enumerate() {
+            // The absent fields are the same for every unknown key, so only the first carries them.
+            let siblings = if position == 0 { self.absent(fields, base) } else { Vec::new() };
+            self.unknown(fields, key, item, siblings);
         }
         for (index, field) in fields.iter().enumerate() {
             if is_absent(&self.stack[base + index]) {
@@ -130,7 +132,16 @@ impl Builder<'_> {
         self.defect(Stage::R1, DefectKind::Repeated, Some(again), message);
     }
 
-    fn unknown(&mut self, fields: &[Field], base: usize, key: Item, item: Item) {
+    /// The paths of the fields that have no value yet, if a defect is going to be kept for them.
+    fn absent(&self, fields: &[Field], base: usize) -> Vec<Path> {
+        let is_wanted =
+            self.extra == Extra::Deny && self.found.counts[Stage::R1 as usize] < crate::MAX_DEFECTS;
+        let absent =
+            fields.iter().zip(&self.stack[base..]).filter(|(_, value)| is_wanted && is_absent(value));
+        absent.map(|(field, _)| self.path.join(key_of(field))).collect()
+    }
+
+    fn unknown(&mut self, fields: &[Field], key: Item, item: Item, siblings: Vec<Path>) {
         if self.extra == Extra::Ignore {
             return self.fix(FixKind::IgnoredField, key);
         }
@@ -138,9 +149,6 @@ impl Builder<'_> {
             [] => format!("unknown field {}; this object has none", quote(key.text())),
             _ => format!("unknown field {}; the fields are {}", quote(key.text()), listed(fields)),
         };
-        let absent = fields.iter().zip(&self.stack[base..]).filter(|(_, value)| is_absent(value));
-        let is_kept = self.found.counts[Stage::R1 as usize] < crate::MAX_DEFECTS;
-        let siblings = absent.filter(|_| is_kept).map(|(field, _)| self.path.join(key_of(field))).collect();
         self.at(Segment::Key(key.text().into()), |this| {
             if let Some(defect) = this.defect(Stage::R1, DefectKind::Unknown, Some(item), message) {
                 (defect.span, defect.reads) = (Some(key.span()), siblings);
