@@ -7,7 +7,7 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 use sema_ladder::{Call, Ladder};
-use sema_schema::{Clause, Contract, Field, Form, Repair, Type, TypeId, Types};
+use sema_schema::{Clause, Contract, Field, Form, Repair, Rule, Test, Type, TypeId, Types};
 use sema_value::Value;
 use serde::Serialize;
 use serde_json::json;
@@ -101,7 +101,19 @@ fn outline(types: &Types, id: TypeId) -> String {
 
 fn contract(contract: &Contract) -> serde_json::Value {
     let normalizers = Vec::from_iter(contract.normalizers.iter().map(|step| &step.name));
-    json!([contract.sem, normalizers, Vec::from_iter(contract.rules.iter().map(|rule| &rule.text))])
+    json!([contract.sem, normalizers, Vec::from_iter(contract.rules.iter().map(rule))])
+}
+
+/// With its limits, since its text may only name them as constants.
+fn rule(rule: &Rule) -> serde_json::Value {
+    let limits = match &rule.test {
+        Test::Range { min, max } => json!([min, max].map(|bound| Some(bound.as_ref()?.limit.to_string()))),
+        Test::Length { min, max } => json!([min, max]),
+        Test::Pattern(pattern) => json!(pattern.source()),
+        Test::OneOf(members) => members.iter().map(ToString::to_string).collect(),
+        Test::Hook(_) => json!(null),
+    };
+    json!([rule.text, limits])
 }
 
 fn clauses(clauses: &[Clause]) -> serde_json::Value {
