@@ -17,6 +17,7 @@ pub fn text_of(bytes: &[u8]) -> Text<'_> {
 }
 
 /// Splits a stream into lines, a block at a time, so that a caller can write its results before it waits.
+/// A line ends with LF, CRLF or CR.
 pub struct Lines<R> {
     input: R,
     buffer: Vec<u8>,
@@ -27,6 +28,7 @@ pub struct Lines<R> {
     number: usize,
     /// Whether the start of the current line was dropped for its size.
     overflowed: bool,
+    follows_cr: bool,
     exhausted: bool,
 }
 
@@ -42,6 +44,7 @@ impl<R: Read> Lines<R> {
             end: 0,
             number: 0,
             overflowed: false,
+            follows_cr: false,
             exhausted: false,
         }
     }
@@ -68,7 +71,7 @@ impl<R: Read> Lines<R> {
     pub fn next_line(&mut self) -> Option<(usize, Text<'_>)> {
         loop {
             let start = self.start;
-            let end = match memchr::memchr(b'\n', &self.buffer[self.searched..self.end]) {
+            let end = match memchr::memchr2(b'\n', b'\r', &self.buffer[self.searched..self.end]) {
                 Some(length) => self.searched + length,
                 None if self.exhausted && (start < self.end || self.overflowed) => self.end,
                 None => {
@@ -77,7 +80,10 @@ impl<R: Read> Lines<R> {
                 }
             };
             self.start = self.end.min(end + 1);
-            (self.searched, self.number) = (self.start, self.number + 1);
+            let ending = &self.buffer[end..self.start];
+            let completes_crlf = self.follows_cr && start == end && ending == b"\n" && !self.overflowed;
+            (self.searched, self.follows_cr) = (self.start, ending == b"\r");
+            self.number += usize::from(!completes_crlf);
             if std::mem::take(&mut self.overflowed) {
                 return Some((self.number, Err(too_large())));
             }
@@ -96,13 +102,13 @@ mod tests {
     #[test]
     fn lines_keep_their_numbers_across_blocks_and_blank_lines() {
         let long = "x".repeat(200_000);
-        let input = [b"a\r\n\r\n", long.as_bytes(), b"\n\xff\nlast"].concat();
+        let input = [b"a\r\n\r\n", long.as_bytes(), b"\n\xff\r\rlast"].concat();
         let (mut lines, mut seen) = (Lines::new(&input[..]), Vec::new());
         while lines.refill().unwrap() {
             while let Some((number, text)) = lines.next_line() {
                 seen.push((number, text.ok().map(str::len)));
             }
         }
-        assert_eq!(seen, [(1, Some(2)), (3, Some(200_000)), (4, None), (5, Some(4))]);
+        assert_eq!(seen, [(1, Some(1)), (3, Some(200_000)), (4, None), (6, Some(4))]);
     }
 }

@@ -75,8 +75,9 @@ fn a_table_reads_the_same_however_it_was_saved() {
     for input in [
         "{\"item_name\": \"Öl, fine\", \"count\": 6, \"cost\": \"1.50\"}\r\n\r\n{\"item_name\": \"tape\", \"count\": 4, \"cost\": 2, \"note\": \"a\\nb\"}",
         "item_name,count,cost,note\n\"Öl, fine\",6,1.50,\ntape,4,2,\"a\nb\"\n",
-        "count, item_name, cost, note\n6,\"Öl, fine\", 1.50, \n4, tape, 2,\"a\nb\"\n",
+        "count, item_name, cost, note\n6, \"Öl, fine\", 1.50, \n4, tape, 2, \"a\nb\"\n",
         "count; item_name; cost; note\n6; \"Öl, fine\"; 1.50;\n4; tape; 2;\"a\nb\"\n",
+        "{\"item_name\": \"Öl, fine\", \"count\": 6, \"cost\": \"1.50\"}\r{\"item_name\": \"tape\", \"count\": 4, \"cost\": 2, \"note\": \"a\\nb\"}\r",
         "\u{feff}Count;Item Name;COST;Note;\r\n;;;;\r\n6;Öl, fine;1,50;;\r\n\r\n4;tape;2;\"a\r\nb\";\r\n",
     ] {
         let scratch = Scratch::new(&[("main.sema", PRICES), ("in", input)]);

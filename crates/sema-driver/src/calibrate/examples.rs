@@ -73,7 +73,8 @@ fn rows(
         }
         (Some('['), Err(failure)) => Err(format!("which is not JSON: {}", defects(&failure))),
         (first, _) if first == Some('{') || is_json => {
-            let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
+            let text = text.replace("\r\n", "\n");
+            let lines = text.split(['\n', '\r']).enumerate().filter(|(_, line)| !line.trim().is_empty());
             let row = |(at, line)| match read_json(line) {
                 Ok(row) => Ok(placed("line", (at, row))),
                 Err(failure) => {
@@ -84,7 +85,7 @@ fn rows(
         }
         _ => {
             let as_csv = |why| format!("read as CSV: {why}");
-            let mut table = Table::read(text, None).map_err(as_csv)?;
+            let mut table = Table::read_headed(text, None).map_err(as_csv)?;
             // A space after the separator would move the score.
             table.rows.iter_mut().flat_map(|row| &mut row.cells).for_each(|cell| *cell = cell.trim().into());
             let named = subjects.iter().flat_map(|it| it.names.iter().map(|name| Field::new(*name, it.ty)));

@@ -10,11 +10,13 @@ use super::{Builtin, Context};
 
 pub(super) fn lookup(name: &str) -> Option<Builtin> {
     Some(match name {
-        "rows" => |_, a| read(a, |table| Ok(Value::list(table.rows.into_iter().map(|row| texts(row.cells))))),
-        "records" => |_, a| read(a, records),
+        "rows" => |_, a| read(a, Table::read, rows),
+        "records" => |_, a| read(a, Table::read_headed, records),
         "_typed_cells" => |cx, a| {
             let fields = fields(cx)?;
-            read(a, |table| Ok(Value::json(Json::array(table.objects(cx.types, fields)?))))
+            read(a, Table::read_headed, |table| {
+                Ok(Value::json(Json::array(table.objects(cx.types, fields)?)))
+            })
         },
         "write" => write,
         "_table" => cells_of_structs,
@@ -32,13 +34,19 @@ fn delimiter(text: &str) -> Result<u8, String> {
     }
 }
 
-fn read(a: &[Value], convert: impl FnOnce(Table) -> Outcome) -> Outcome {
+type Reader = fn(&str, Option<u8>) -> Result<Table, String>;
+
+fn read(a: &[Value], reader: Reader, convert: impl FnOnce(Table) -> Outcome) -> Outcome {
     let named = Some(a.text(1)?.as_str()).filter(|named| !named.is_empty());
-    fallible(Table::read(a.text(0)?, named.map(delimiter).transpose()?).and_then(convert))
+    fallible(reader(a.text(0)?, named.map(delimiter).transpose()?).and_then(convert))
 }
 
 fn texts(cells: impl IntoIterator<Item = Str>) -> Value {
     Value::list(cells.into_iter().map(Value::Str))
+}
+
+fn rows(table: Table) -> Outcome {
+    Ok(Value::list(table.rows.into_iter().map(|row| texts(row.cells))))
 }
 
 fn records(table: Table) -> Outcome {

@@ -1,7 +1,5 @@
 //! Cells as the JSON that their fields' types call for, and back.
 
-use std::borrow::Cow;
-
 use sema_schema::{Field, Type, TypeId, Types};
 use sema_value::{Json, Str};
 
@@ -26,8 +24,6 @@ pub struct Typed<'t> {
     columns: Vec<(usize, Option<&'t Field>, Str)>,
     separator: u8,
     seen: Marks,
-    /// Whether the header has a space after each separator, which then belongs to no cell.
-    is_spaced: bool,
 }
 
 impl<'t> Typed<'t> {
@@ -43,8 +39,7 @@ impl<'t> Typed<'t> {
         };
         let columns =
             header.columns()?.into_iter().map(|(at, name)| (at, field_named(&name), name)).collect();
-        let is_spaced = header.cells.iter().skip(1).all(|name| name.is_empty() || name.starts_with(' '));
-        Ok(Typed { types, columns, separator, seen: Marks::default(), is_spaced })
+        Ok(Typed { types, columns, separator, seen: Marks::default() })
     }
 
     /// Each column's name, and its field if it has one.
@@ -52,20 +47,10 @@ impl<'t> Typed<'t> {
         self.columns.iter().map(|(_, field, name)| (name.as_str(), *field))
     }
 
-    /// After such a space the reader has taken a cell's quotes for text.
-    fn cell<'r>(&self, row: &'r Row, at: usize) -> Cow<'r, str> {
-        let Some(cell) = row.cell(at).strip_prefix(' ').filter(|_| self.is_spaced && at > 0) else {
-            return row.cell(at).into();
-        };
-        let quoted = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        let is_one = |inner: &&str| !inner.replace("\"\"", "").contains('"');
-        quoted.filter(is_one).map_or(cell.into(), |inner| inner.replace("\"\"", "\"").into())
-    }
-
     pub fn observe(&mut self, row: &Row) {
         for (at, field, _) in &self.columns {
             if field.is_some_and(|field| is_number(read_as(self.types, field))) {
-                self.seen.observe(self.cell(row, *at).trim());
+                self.seen.observe(row.cell(*at).trim());
             }
         }
     }
@@ -75,9 +60,9 @@ impl<'t> Typed<'t> {
         let mut members = Vec::with_capacity(self.columns.len());
         for (at, field, name) in &self.columns {
             let value = match field {
-                Some(field) => member(self.types, field, &self.cell(row, *at), marks)
+                Some(field) => member(self.types, field, row.cell(*at), marks)
                     .map_err(|why| format!("line {}, column {name:?}: {why}", row.line))?,
-                None => Some(Json::string(&*self.cell(row, *at))),
+                None => Some(Json::string(row.cell(*at))),
             };
             members.extend(value.map(|value| (name.clone(), value)));
         }

@@ -1,6 +1,7 @@
 //! CSV as spreadsheets save it. A byte order mark, CRLF, empty rows and empty columns change nothing.
 
 mod cells;
+mod spacing;
 mod stream;
 
 use std::borrow::Cow;
@@ -10,6 +11,8 @@ pub use cells::{Typed, cell_text};
 use csv::{Reader, ReaderBuilder, StringRecord, WriterBuilder};
 use sema_value::Str;
 pub use stream::Stream;
+
+use self::spacing::Spacing;
 
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 
@@ -38,11 +41,22 @@ pub type Column = (usize, Str);
 impl Table {
     /// With no `separator`, it is a comma, a semicolon or a tab: whichever the first rows show.
     pub fn read(text: &str, separator: Option<u8>) -> Result<Table, String> {
+        Table::of(text, separator, false)
+    }
+
+    /// The same where the first row is a header, which shows whether a space after a separator belongs to a cell.
+    pub fn read_headed(text: &str, separator: Option<u8>) -> Result<Table, String> {
+        Table::of(text, separator, true)
+    }
+
+    fn of(text: &str, separator: Option<u8>, has_header: bool) -> Result<Table, String> {
         let text = text.trim_start_matches('\u{feff}');
         let text: Cow<str> =
             if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() };
         let (separator, text) = separated(&text, separator)?;
-        let rows = rows(text, separator).collect::<Result<_, _>>().map_err(|bad| bad.to_string())?;
+        let unspaced = Spacing::of(text, separator).filter(|_| has_header).map(|mut it| it.removed(text));
+        let rows = rows(unspaced.as_deref().unwrap_or(text), separator);
+        let rows = rows.collect::<Result<_, _>>().map_err(|bad| bad.to_string())?;
         Ok(Table { separator, rows })
     }
 

@@ -5,15 +5,16 @@ use std::io::{self, BufRead, ErrorKind};
 
 use csv::ByteRecord;
 
-use super::{Misquoted, Row, reader, rows, separated};
+use super::{Misquoted, Row, Spacing, reader, rows, separated};
 use crate::MAX_BYTES;
 
 const BLOCK: usize = 256 << 10;
 
-/// Gives the rows that [`Table::read`](super::Table::read) would, the header first.
+/// Gives the rows that [`Table::read_headed`](super::Table::read_headed) would, the header first.
 pub struct Stream<R> {
     input: R,
     pub separator: u8,
+    spacing: Option<Spacing>,
     /// Whole lines whose rows have not been read yet, and how many lines came before them.
     text: String,
     lines_before: u64,
@@ -23,12 +24,15 @@ pub struct Stream<R> {
 
 impl<R: BufRead> Stream<R> {
     pub fn new(input: R, separator: Option<u8>) -> io::Result<Stream<R>> {
-        let (text, ready) = Default::default();
-        let mut stream = Stream { input, separator: b',', text, lines_before: 0, ready, is_exhausted: false };
+        let (spacing, text, ready) = Default::default();
+        let mut stream =
+            Stream { input, separator: b',', spacing, text, lines_before: 0, ready, is_exhausted: false };
         stream.fill()?;
         let (separator, text) =
             separated(stream.text.trim_start_matches('\u{feff}'), separator).map_err(io::Error::other)?;
-        (stream.separator, stream.text) = (separator, text.into());
+        (stream.separator, stream.spacing, stream.text) =
+            (separator, Spacing::of(text, separator), text.into());
+        stream.remove_spaces(0);
         Ok(stream)
     }
 
@@ -47,7 +51,7 @@ impl<R: BufRead> Stream<R> {
                 Misquoted { line: self.lines_before + 1, runs_on: true }.to_string(),
             ));
         }
-        let wanted = BLOCK.max(2 * self.text.len());
+        let (held, wanted) = (self.text.len(), BLOCK.max(2 * self.text.len()));
         while self.text.len() < wanted && !self.is_exhausted {
             self.is_exhausted =
                 self.input.read_line(&mut self.text).map_err(|error| self.explained(error))? == 0;
@@ -55,7 +59,14 @@ impl<R: BufRead> Stream<R> {
                 self.text.remove(self.text.len() - 2);
             }
         }
+        self.remove_spaces(held);
         Ok(())
+    }
+
+    fn remove_spaces(&mut self, from: usize) {
+        if let Some(spacing) = &mut self.spacing {
+            self.text.replace_range(from.., &spacing.removed(&self.text[from..]));
+        }
     }
 
     fn explained(&self, error: io::Error) -> io::Error {
@@ -99,8 +110,10 @@ mod tests {
         };
         let long = format!("0;\"{}\"\r\n", "line\r\n".repeat(BLOCK / 2));
         let text = format!("\u{feff}n;text\r\n{}{long}1;end", (0..5000).map(row).collect::<String>());
-        let mut stream = Stream::new(text.as_bytes(), None).unwrap();
-        let rows: Vec<Row> = std::iter::from_fn(|| stream.next_row().unwrap()).map(Result::unwrap).collect();
-        assert!(rows == Table::read(&text, None).unwrap().rows);
+        let whole = Table::read(&text, None).unwrap().rows;
+        for text in [text.replace(';', "; "), text] {
+            let mut stream = Stream::new(text.as_bytes(), None).unwrap();
+            assert!(std::iter::from_fn(|| stream.next_row().unwrap()).map(Result::unwrap).eq(whole.clone()));
+        }
     }
 }
