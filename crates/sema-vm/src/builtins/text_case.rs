@@ -90,12 +90,27 @@ fn capitalize_ascii(text: &mut str) {
 
 fn capitalize(text: &str) -> String {
     let Some(first) = text.chars().next() else { return String::new() };
-    // One letter can become several, as `ß` does, and then only the first of them is a capital.
-    let mut upper = first.to_uppercase();
-    let mut result: String = upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)).collect();
+    let mut result = initial(first);
     // The whole is lowered at once, since a final sigma depends on the letter before it.
     result.extend(text.to_lowercase().chars().skip(first.to_lowercase().len()));
     result
+}
+
+/// A letter as it starts a word.
+fn initial(letter: char) -> String {
+    match letter {
+        // Georgian has capitals, but only for whole words.
+        'ა'..='ჿ' => letter.into(),
+        'Ǆ'..='ǆ' => 'ǅ'.into(),
+        'Ǉ'..='ǉ' => 'ǈ'.into(),
+        'Ǌ'..='ǌ' => 'ǋ'.into(),
+        'Ǳ'..='ǳ' => 'ǲ'.into(),
+        // One letter can become several, as `ß` does, and then only the first of them is a capital.
+        _ => {
+            let mut upper = letter.to_uppercase();
+            upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)).collect()
+        }
+    }
 }
 
 fn title(text: &str) -> String {
