@@ -117,6 +117,8 @@ instructions! {
     Return { src: Give }
     ReturnS { src: S }
     Fault { message: Ref }
+    /// The fault of a `require` that opens a function.
+    Refuse { message: Ref }
     /// Jumps with the constant's value if it has been evaluated.
     Constant { dst: Bound, constant: ConstantId, to: Target }
     SetConstant { constant: ConstantId, src: Ref }
@@ -176,7 +178,10 @@ instructions! {
 impl Op {
     /// Whether the next instruction can run right after this one.
     pub fn falls_through(&self) -> bool {
-        !matches!(self, Op::Jump { .. } | Op::Return { .. } | Op::ReturnS { .. } | Op::Fault { .. })
+        !matches!(
+            self,
+            Op::Jump { .. } | Op::Return { .. } | Op::ReturnS { .. } | Op::Fault { .. } | Op::Refuse { .. }
+        )
     }
 
     /// Changes where it jumps to, if it jumps.

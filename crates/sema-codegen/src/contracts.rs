@@ -88,7 +88,7 @@ impl<'db> Builder<'_, 'db> {
             }
         }
         for predicate in &terms.contract.predicates {
-            self.demand(predicate.body, &terms.type_args, &[subject], |_| {
+            self.demand(predicate.body, &terms.type_args, &[subject], false, |_| {
                 let rule = format!(" breaks `where {}`", predicate.text);
                 let owner = format!("`{}`: ", terms.owner);
                 vec![Words::Text(owner), Words::Quoted(subject, ty.clone()), Words::Text(rule)]
@@ -114,12 +114,13 @@ impl<'db> Builder<'_, 'db> {
         self.emit(Op::JumpTag { src: outcome, tag: 0, when: true, to: accepted });
         let reason = Reg::V(self.new_value());
         self.read(reason, outcome, Hop::Field(0));
-        self.fail_with(vec![
+        let words = vec![
             Words::Text(format!("`{}`: `coerce by {}` refuses ", terms.owner, normalizer.text)),
             Words::Quoted(value, ty.clone()),
             Words::Text(": ".into()),
             Words::Said(reason),
-        ]);
+        ];
+        self.fail_with(words, false);
         self.bind(accepted);
         self.read(value, outcome, Hop::Field(0));
     }
@@ -134,7 +135,7 @@ impl<'db> Builder<'_, 'db> {
     pub(crate) fn check_invariants(&mut self, ty: &Ty, value: Reg) {
         let Ty::Struct(_, type_args) = ty else { return };
         for clause in self.invariants(ty) {
-            self.demand(clause.body, type_args, &[value], |this| {
+            self.demand(clause.body, type_args, &[value], false, |this| {
                 let mut words = this.broken(ty.name(this.db), clause, type_args, &[value]);
                 words.extend([Words::Text("\n  the value: ".into()), Words::Quoted(value, ty.clone())]);
                 words
@@ -161,7 +162,8 @@ impl<'db> Builder<'_, 'db> {
             }
             words
         };
-        self.at(clause.loc, |this| this.demand(clause.body, &type_args, args, explain));
+        let is_precondition = clause.kind == ClauseKind::Require;
+        self.at(clause.loc, |this| this.demand(clause.body, &type_args, args, is_precondition, explain));
     }
 
     /// The first line of a broken clause's message.
@@ -188,6 +190,7 @@ impl<'db> Builder<'_, 'db> {
         predicate: BodyId,
         type_args: &EcoVec<Ty>,
         args: &[Reg],
+        is_precondition: bool,
         explain: impl FnOnce(&mut Self) -> Vec<Words>,
     ) {
         self.scoped(|this| {
@@ -195,7 +198,7 @@ impl<'db> Builder<'_, 'db> {
             let (src, holds) = (this.unboxed(verdict), this.label());
             this.emit(Op::JumpIf { src, when: true, to: holds });
             let words = explain(this);
-            this.fail_with(words);
+            this.fail_with(words, is_precondition);
             this.bind(holds);
         });
     }

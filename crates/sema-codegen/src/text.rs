@@ -66,7 +66,7 @@ impl<'db> Builder<'_, 'db> {
         });
     }
 
-    pub(crate) fn fail_with(&mut self, words: Vec<Words>) {
+    pub(crate) fn fail_with(&mut self, words: Vec<Words>, is_precondition: bool) {
         let mut shown = Vec::new();
         let piece = |words| match words {
             Words::Text(text) => Piece::Text(text.into()),
@@ -83,6 +83,6 @@ impl<'db> Builder<'_, 'db> {
         let template = self.linker.template(template);
         let (message, args) = (self.new_value(), self.args_from(&shown));
         self.emit(Op::Format { dst: message, template, args });
-        self.emit(Op::Fault { message });
+        self.emit(if is_precondition { Op::Refuse { message } } else { Op::Fault { message } });
     }
 }

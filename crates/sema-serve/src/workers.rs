@@ -100,7 +100,7 @@ async fn call(runtime: &Runtime, function: Function<'_>, body: &[u8]) -> Reply {
         },
         // The function's own `require` is its caller's duty, and the caller is the client.
         Err(Stop::Fault(broken))
-            if broken.trace.len() == 1 && broken.message.starts_with(&format!("`{name}`: `require ")) =>
+            if broken.is_precondition && matches!(&broken.trace[..], [only] if only.omitted == 0) =>
         {
             let message = broken.message.lines().next().unwrap_or_default();
             Reply::error(StatusCode::UNPROCESSABLE_ENTITY, "Precondition", message)

@@ -11,6 +11,8 @@ pub struct Fault {
     pub message: String,
     /// The innermost call first. The standard library's own calls are left out.
     pub trace: Vec<TraceFrame>,
+    /// Whether a function was called outside its `require`, so that its caller is to blame.
+    pub is_precondition: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +32,7 @@ const KEPT_CALLS: usize = 10;
 impl Fault {
     /// A fault that no Sema code is to blame for.
     pub fn new(message: impl Into<String>) -> Fault {
-        Fault { message: message.into(), trace: Vec::new() }
+        Fault { message: message.into(), trace: Vec::new(), is_precondition: false }
     }
 
     /// Adds outer calls, given as the instructions that they are at, the innermost first.

@@ -126,13 +126,20 @@ impl Fiber {
                 self.state = State::Ready;
                 Step::Paused
             }
-            Exit::Trap(trap) => Step::Fault(self.fault(vm, trap)),
+            Exit::Trap(trap) => {
+                let is_precondition = matches!(self.last_op(vm), Op::Refuse { .. });
+                Step::Fault(Fault { is_precondition, ..self.fault(vm, trap) })
+            }
         }
+    }
+
+    fn last_op(&self, vm: &Vm) -> Op {
+        vm.program().code.ops()[(self.stack.pc as usize).saturating_sub(1)]
     }
 
     fn request<'a>(&mut self, vm: &'a Vm) -> Step<'a> {
         let program = vm.program();
-        let Op::Native { dst, native, args } = program.code.ops()[self.stack.pc as usize - 1] else {
+        let Op::Native { dst, native, args } = self.last_op(vm) else {
             return Step::Fault(Fault::new(Trap::wrong_type()));
         };
         self.state = State::Waiting(dst);

@@ -284,6 +284,7 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                     result => v.set(dst, result),
                 },
                 Fault { message } => Err(Trap::new(access::text(&v[message])?))?,
+                Refuse { message } => Err(Trap::new(access::text(&v[message])?))?,
                 SetConstant { constant, src } => _ = vm.constants[constant.0 as usize].set(v[src].clone()),
 
                 Move { dst, src } => {

@@ -273,3 +273,17 @@ fn a_law_that_holds_only_for_short_values_fails() {
     );
     assert_eq!(report(&scratch, &["--filter", "law", "--cases", "1000"], 1)["failed"], 3);
 }
+
+#[test]
+fn a_fault_that_only_quotes_a_require_fails_a_law() {
+    let scratch = project(
+        "def is_even(n: int) -> bool:\n    require n != 3\n    return n % 2 == 0\n\
+         struct Pair:\n    n: int where is_even(n) or true\n\
+         def read(n: int) -> int: return parse[Pair](f'{{\"n\": {n}}}').unwrap().n\n\
+         law quoted(n: u8): read(n) == n\n\
+         law direct(n: u8): is_even(n) == (n % 2 == 0)\n",
+    );
+    let report = report(&scratch, &["--filter", "law"], 1);
+    assert_eq!(check(&report, "law quoted")["counterexample"], "n: u8 = 3");
+    assert_eq!(check(&report, "law direct")["status"], "passed");
+}

@@ -54,11 +54,9 @@ impl Tried {
         let is_own = |name: &str| name.trim_start_matches("a lambda in ").starts_with("law ");
         let calls =
             fault.trace.iter().filter(|frame| !is_own(&frame.function)).map(|frame| 1 + frame.omitted);
-        let is_required =
-            fault.message.split_once("`: ").is_some_and(|(_, rest)| rest.starts_with("`require "));
         match calls.sum::<usize>() {
             _ if fault.message.starts_with("overflow: ") => Verdict::Overflows,
-            1 if is_required => Verdict::Beside,
+            1 if fault.is_precondition => Verdict::Beside,
             _ => Verdict::Fails,
         }
     }
