@@ -86,7 +86,7 @@ impl Checker<'_> {
         let name = method.name(self.db).as_str();
         if method.parent(self.db).is_some()
             && method.file(self.db).is_stdlib(self.db)
-            && let Some(ty) = args.first().and_then(Argument::expr).and_then(|it| self.key_type(it))
+            && let Some(ty) = args.first().and_then(Argument::expr).and_then(|it| self.sought_type(it, name))
             && let Some(index) = places.iter().position(|place| *place == 1)
             && let Some(given) = args[index].expr()
         {
@@ -96,6 +96,14 @@ impl Checker<'_> {
                 "symmetric_difference" | "symmetric_difference_update" => self.comparable(given.clone(), &ty),
                 _ => return,
             });
+        }
+    }
+
+    /// A list's `remove` changes its receiver, so its argument is not widened as that of `index` is.
+    fn sought_type(&self, receiver: &Expr, method: &str) -> Option<Ty> {
+        match self.base(&receiver.ty) {
+            Ty::List(item) if method == "remove" => Some(self.table.resolve(&item)),
+            _ => self.key_type(receiver),
         }
     }
 

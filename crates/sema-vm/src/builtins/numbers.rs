@@ -113,7 +113,7 @@ fn abs(cx: &mut Context, a: &mut [Value]) -> Outcome {
 /// The number as an `int`, after the rounding that suits its type.
 pub(super) fn to_int(number: &Value, float: fn(f64) -> f64, decimal: fn(&Decimal) -> Decimal) -> Outcome {
     match number {
-        Value::Float(number) if float(*number).abs() < 2.0_f64.powi(63) => {
+        Value::Float(number) if (i64::MIN as f64..-(i64::MIN as f64)).contains(&float(*number)) => {
             Ok(Value::Int(float(*number) as i64))
         }
         Value::Float(number) => Err(format!("overflow: {} does not fit `int`", shortest(*number))),
