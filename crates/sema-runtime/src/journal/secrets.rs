@@ -23,12 +23,18 @@ struct Secret {
 }
 
 impl Secrets {
+    /// A prompt or an answer may hold the value inside JSON of its own, so that spelling is one to hide too.
     pub fn add(&mut self, value: &str) {
-        if value.len() >= SHORTEST && self.0.iter().all(|known| known.value != value) {
-            let quoted = to_text(&value);
-            let (escaped, mark) =
-                (quoted[1..quoted.len() - 1].into(), format!("{MARK_START}{}»", &hash(value)[..7]));
-            self.0.push(Secret { value: value.into(), escaped, mark });
+        if value.len() >= SHORTEST {
+            self.add_spelling(value);
+            self.add_spelling(&escaped(value));
+        }
+    }
+
+    fn add_spelling(&mut self, value: &str) {
+        if self.0.iter().all(|known| known.value != value) {
+            let mark = format!("{MARK_START}{}»", &hash(value)[..7]);
+            self.0.push(Secret { value: value.into(), escaped: escaped(value), mark });
             self.0.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
         }
     }
@@ -59,5 +65,30 @@ impl Secrets {
     pub fn restore(&self, text: &mut String) -> bool {
         self.0.iter().for_each(|secret| *text = text.replace(&secret.mark, &secret.value));
         !text.contains(MARK_START)
+    }
+}
+
+fn escaped(value: &str) -> String {
+    let quoted = to_text(&value);
+    quoted[1..quoted.len() - 1].into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_hidden_inside_an_answer_s_json_too() {
+        for value in ["private\"word", "private\\", "private\nkey\n", "\"private"] {
+            let mut secrets = Secrets::default();
+            secrets.add(value);
+            let answer = format!("{value} {}", to_text(&[value]));
+            let line = format!(r#"{{"task":"1","type":"event","name":"E","payload":{}}}"#, to_text(&answer));
+            let hidden = secrets.hide(line.clone());
+            assert!(!hidden.contains("private") && secrets.reveal(&hidden) == line, "{hidden}");
+            let mut text = answer.clone();
+            secrets.conceal(&mut text);
+            assert!(!text.contains("private") && secrets.restore(&mut text) && text == answer, "{text}");
+        }
     }
 }
