@@ -146,15 +146,11 @@ impl<'t> Reader<'t, '_> {
         let (start, end, width) = match quote {
             Some(quote) => {
                 let start = at + quote.width();
-                // A plain run goes on past any other kind of quote, perhaps to the end of the text.
-                let is_double = quote == Quote::Double;
-                let plain =
-                    start + if is_double { sema_value::plain_run(&self.text.as_bytes()[start..]) } else { 0 };
-                if is_double && self.byte(plain) == Some(b'"') {
-                    (start, plain, 1)
+                if let Some(end) = self.plain_end(quote, at) {
+                    (start, end, 1)
                 } else {
                     let closer = quote.next_closer(self.text, start);
-                    self.fuel -= (closer.map_or(self.text.len(), |(end, _)| end).max(plain) - start) as isize;
+                    self.fuel -= (closer.map_or(self.text.len(), |(end, _)| end) - start) as isize;
                     closer.map(|(end, width)| (start, end, width))?
                 }
             }

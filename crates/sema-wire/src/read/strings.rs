@@ -63,16 +63,17 @@ impl Quote {
 }
 
 impl<'t> Reader<'t, '_> {
-    /// The end of the text of a double-quoted string at the cursor, if its first quote comes before any escape.
+    /// The end of the text of a double-quoted string at `at`, if its first quote comes before any escape.
     #[inline]
-    fn plain_end(&self, quote: Quote) -> Option<usize> {
-        let end = self.at + 1 + plain_run(&self.text.as_bytes()[self.at + 1..]);
-        (quote == Quote::Double && self.byte(end) == Some(b'"')).then_some(end)
+    pub fn plain_end(&self, quote: Quote, at: usize) -> Option<usize> {
+        // A plain run goes on past any other kind of quote, perhaps to the end of the text.
+        let end = (quote == Quote::Double).then(|| at + 1 + plain_run(&self.text.as_bytes()[at + 1..]))?;
+        (self.byte(end) == Some(b'"')).then_some(end)
     }
 
     pub fn string(&mut self, quote: Quote, frame: Option<&Frame>) -> Result<(), Flaw> {
         let start = self.at;
-        let text = match self.plain_end(quote) {
+        let text = match self.plain_end(quote, self.at) {
             Some(end) if self.may_close(end, 1, frame, false) && !self.is_triple(start) => {
                 self.at = end + 1;
                 self.text[start + 1..end].into()
@@ -89,7 +90,7 @@ impl<'t> Reader<'t, '_> {
 
     pub fn quoted_key(&mut self, quote: Quote) -> Result<Cow<'t, str>, Flaw> {
         let start = self.at + quote.width();
-        if let Some(end) = self.plain_end(quote) {
+        if let Some(end) = self.plain_end(quote, self.at) {
             self.at = end + 1;
             return Ok(self.text[start..end].into());
         }
