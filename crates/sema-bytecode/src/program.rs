@@ -116,10 +116,6 @@ impl Program {
     pub fn export(&self, name: &str) -> Option<&Export> {
         self.exports.iter().find(|export| export.name == name)
     }
-
-    pub fn named_type(&self, name: &str) -> Option<TypeId> {
-        self.named_types.iter().find(|(known, _)| known == name).map(|(_, ty)| *ty)
-    }
 }
 
 impl SourceFile {

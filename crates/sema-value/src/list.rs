@@ -45,6 +45,12 @@ impl List {
         &mut items.slots[items.first..]
     }
 
+    /// The items, if changing them needs no copy.
+    #[inline(always)]
+    pub fn unshared(&mut self) -> Option<&mut [Value]> {
+        Rc::get_mut(&mut self.0).and_then(|items| items.slots.get_mut(items.first..))
+    }
+
     /// The items, moved out if no other value holds them.
     pub fn into_inner(mut self) -> Vec<Value> {
         let items = self.items();
@@ -64,13 +70,15 @@ impl List {
 
     #[inline(always)]
     pub fn push(&mut self, item: Value) {
-        self.push_with(|| item);
+        self.items().slots.push(item);
     }
 
     /// Making the item once there is room for it lets it be written in place.
     #[inline(always)]
     pub fn push_with(&mut self, item: impl FnOnce() -> Value) {
-        self.items().slots.extend(std::iter::once_with(item));
+        let slots = &mut self.items().slots;
+        slots.reserve(1);
+        slots.push(item());
     }
 
     pub fn extend_from_slice(&mut self, more: &[Value]) {

@@ -9,6 +9,12 @@ use crate::{Value, deeper};
 pub struct Record(Rc<[Value]>);
 
 impl Record {
+    /// The fields, if changing them needs no copy.
+    #[inline(always)]
+    pub fn unshared(&mut self) -> Option<&mut [Value]> {
+        Rc::get_mut(&mut self.0)
+    }
+
     /// Copies the fields first if another value still holds them.
     #[inline]
     pub fn make_mut(&mut self) -> &mut [Value] {

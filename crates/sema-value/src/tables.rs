@@ -235,16 +235,16 @@ impl Set {
     /// The members that `other` has too, in this set's order.
     pub fn and(self, other: &Set) -> Set {
         if !self.dwarfs(other) {
-            return self.members().filter(|member| other.contains(member)).cloned().collect();
+            return copies(self.members().filter(|member| other.contains(member)));
         }
         let mut shared: Vec<usize> = other.members().filter_map(|it| self.0.slots.get_index_of(it)).collect();
         shared.sort_unstable();
-        shared.into_iter().map(|slot| self.0.slots[slot].clone()).collect()
+        copies(shared.into_iter().map(|slot| &self.0.slots[slot]))
     }
 
     pub fn minus(mut self, other: &Set) -> Set {
         if !self.dwarfs(other) {
-            return self.without(other).cloned().collect();
+            return copies(self.without(other));
         }
         other.members().for_each(|member| _ = self.remove(member));
         self
@@ -253,7 +253,7 @@ impl Set {
     /// The members of exactly one of the two, this set's first.
     pub fn xor(mut self, other: &Set) -> Set {
         if !self.dwarfs(other) {
-            return self.without(other).chain(other.without(&self)).cloned().collect();
+            return copies(self.without(other).chain(other.without(&self)));
         }
         for member in other.members() {
             if self.remove(member).is_none() {
@@ -275,6 +275,11 @@ impl Set {
     fn without(&self, other: &Set) -> impl Iterator<Item = &Value> {
         self.members().filter(|member| !other.contains(member))
     }
+}
+
+/// Counting the members first spares the table its growing.
+fn copies<'a>(members: impl Iterator<Item = &'a Value>) -> Set {
+    Vec::from_iter(members).into_iter().cloned().collect()
 }
 
 #[cfg(test)]

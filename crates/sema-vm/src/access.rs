@@ -47,7 +47,6 @@ pub(crate) fn field_mut(record: &mut Value, slot: Slot) -> Result<&mut Value, Tr
 
 #[inline(always)]
 pub(crate) fn item(container: &Value, index: i64) -> Result<&Value, Trap> {
-    #[cold]
     #[inline(never)]
     fn other(container: &Value, index: i64) -> Result<&Value, Trap> {
         match container {

@@ -6,30 +6,30 @@ use sema_value::Str;
 use crate::{Vm, VmHooks};
 
 pub struct Context<'a> {
-    pub types: &'a Types,
+    pub(crate) types: &'a Types,
     /// The types that the `native def` is called at, those of its `extend` block first.
-    pub type_args: &'a [TypeId],
-    pub result: TypeId,
+    pub(crate) type_args: &'a [TypeId],
+    pub(crate) result: TypeId,
     pub(crate) vm: &'a Vm,
 }
 
 impl<'a> Context<'a> {
-    pub fn hooks(&self) -> VmHooks<'a> {
+    pub(crate) fn hooks(&self) -> VmHooks<'a> {
         self.vm.hooks()
     }
 
     /// Whether a failed decode ends the run.
-    pub fn strict(&self) -> bool {
+    pub(crate) fn strict(&self) -> bool {
         self.vm.settings.strict
     }
 
     /// A string's length in characters. Asking again about the same string takes constant time.
-    pub fn char_count(&self, text: &Str) -> usize {
+    pub(crate) fn char_count(&self, text: &Str) -> usize {
         self.vm.texts.length(text)
     }
 
     /// Where a character starts, in bytes. The position is at most the string's length.
-    pub fn byte_offset(&self, text: &Str, character: usize) -> usize {
+    pub(crate) fn byte_offset(&self, text: &Str, character: usize) -> usize {
         self.vm.texts.offset(text, character)
     }
 }

@@ -7,17 +7,19 @@
 //!    every register that its instructions name.
 //! 2. A `Stack` is only ever run with the program that it was entered with, and both of its banks hold the whole
 //!    frame of every call that is under way.
-//! 3. The interpreter gives a cursor only the operands of the instruction that it has just fetched from it.
+//! 3. The interpreter gives a cursor only the operands of the instruction that it has just fetched from it. The
+//!    `deliver_` methods, which name other registers, check them.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
+use std::rc::Rc;
 
 use sema_bytecode::{Args, Code, Function, Op, S, Target, V};
-use sema_value::Value;
+use sema_value::{Closure, Value};
 
 use crate::fault::Trap;
-use crate::registers::{copy_into, overwrite};
+use crate::registers::{copy_captured, overwrite};
 use crate::stack::{Caller, Stack, grow, too_deep};
 
 /// One frame's registers in one bank.
@@ -69,6 +71,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Starts a frame at the caller's argument registers. Its result will go to the register `result`.
+    /// If the stack has to grow first, it gives `false`, and the call is the next instruction again.
     #[inline(always)]
     pub(crate) fn call(
         &mut self,
@@ -76,10 +79,13 @@ impl<'a> Cursor<'a> {
         scalars: S,
         values: V,
         result: u16,
-    ) -> Result<(), Trap> {
+    ) -> Result<bool, Trap> {
         let scalars_needed = usize::from(scalars.0) + function.scalars as usize;
         let values_needed = usize::from(values.0) + function.values as usize;
-        if self.stack.callers.len() >= self.stack.room
+        let caller = Caller { pc: self.position(), scalars: scalars.0, values: values.0, result };
+        let callers = &self.stack.callers;
+        if callers.len() >= self.stack.room
+            || callers.len() == callers.capacity()
             || !self.s.fits(scalars_needed, &self.stack.scalars)
             || !self.v.fits(values_needed, &self.stack.values)
         {
@@ -87,13 +93,15 @@ impl<'a> Cursor<'a> {
             let outcome = make_room(self.stack, scalars_needed, values_needed);
             (self.s, self.v) = windows(self.stack);
             outcome?;
+            // Stepping `pc` back would keep its old value alive in every arm of the loop.
+            self.jump(self.stack.pc - 1);
+            return Ok(false);
         }
-        let caller = Caller { pc: self.position(), scalars: scalars.0, values: values.0, result };
         self.stack.callers.push(caller);
         self.s.0 = self.s.0.wrapping_add(scalars.0.into());
         self.v.0 = self.v.0.wrapping_add(values.0.into());
         self.jump(function.entry);
-        Ok(())
+        Ok(true)
     }
 
     /// Goes back to the caller, and gives the register that waits for the result; `None` in the outermost call.
@@ -124,10 +132,10 @@ impl<'a> Cursor<'a> {
 
     /// Like [`Cursor::deliver_scalar`], for copies of a closure's captured values.
     #[inline(always)]
-    pub(crate) fn deliver_copies(&mut self, start: u16, values: &[Value]) {
-        let registers = Args { start: V(start), count: values.len() as u16 };
-        if !values.is_empty() && self.v.fits(registers.range().end, &self.stack.values) {
-            copy_into(self.v.args(registers), values);
+    pub(crate) fn deliver_captured(&mut self, start: u16, closure: Rc<Closure>) {
+        let registers = Args { start: V(start), count: closure.captured.len() as u16 };
+        if self.v.fits(registers.range().end, &self.stack.values) {
+            copy_captured(self.v.args(registers), closure);
         }
     }
 }
@@ -145,6 +153,7 @@ fn make_room(stack: &mut Stack, scalars: usize, values: usize) -> Result<(), Tra
     if stack.callers.len() >= stack.room {
         return Err(too_deep());
     }
+    stack.callers.reserve(1);
     grow(&mut stack.scalars, stack.scalar_base + scalars)?;
     grow(&mut stack.values, stack.value_base + values)
 }

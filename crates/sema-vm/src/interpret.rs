@@ -1,9 +1,10 @@
-//! The dispatch loop. It holds only the instructions that are a few machine instructions long. Each of the
-//! others is a function of its own, which leaves the loop's own state in machine registers.
+//! The dispatch loop. It holds only the instructions, or their common cases, that are a few machine instructions long.
+//! Each of the others is a function of its own. An arm that went on after a call would need machine registers that
+//! outlast it, and push the loop's own state out of them.
 
 use std::mem;
 
-use sema_bytecode::{Arithmetic, Hop, Op, Place};
+use sema_bytecode::{Arithmetic, Hop, Op};
 use sema_value::{Closure, Dict, List, Set, Value};
 
 use crate::access::{self, field, field_mut, item, item_mut, place, place_mut};
@@ -12,7 +13,7 @@ use crate::fault::Trap;
 use crate::registers::{boxed, overwrite, rebox, unbox, with_copy};
 use crate::stack::Stack;
 use crate::vm::Vm;
-use crate::{builtins, numbers, operations};
+use crate::{builtins, numbers, operations, quick};
 
 /// Why the loop stopped.
 pub(crate) enum Exit {
@@ -131,26 +132,38 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 }
             };
         }
-        macro_rules! read {
-            ($place:expr) => {
-                attempt!(place(&c.v, &c.s, $place))
+        macro_rules! part {
+            ($place:expr, $hop:expr) => {
+                quick::part(&c.v, &c.s, $place, $hop)
+            };
+        }
+        macro_rules! set_part {
+            ($place:expr, $hop:expr, $src:expr) => {
+                quick::part_mut(&mut c.v, &c.s, $place, $hop)
+                    .and_then(|slot| quick::set_number(slot, c.s[$src]))
+                    .is_some()
             };
         }
         macro_rules! call {
-            ($function:expr, $result:expr, $scalars:expr, $values:expr) => {{
-                attempt!(c.call(&functions[$function.0 as usize], $scalars, $values.start, $result));
-                spend_fuel!();
-            }};
+            ($function:expr, $result:expr, $scalars:expr, $values:expr) => {
+                if attempt!(c.call(&functions[$function.0 as usize], $scalars, $values.start, $result)) {
+                    spend_fuel!();
+                }
+            };
         }
         macro_rules! call_closure {
             ($closure:expr, $result:expr, $scalars:expr, $values:expr) => {{
                 let Value::Closure(closure) = &c.v[$closure] else {
                     break 'run Exit::Trap(Trap::wrong_type());
                 };
-                let closure = closure.clone();
-                attempt!(c.call(&functions[closure.function as usize], $scalars, $values.start, $result));
-                c.deliver_copies($values.count, &closure.captured);
-                spend_fuel!();
+                let function = &functions[closure.function as usize];
+                let capturing = (!closure.captured.is_empty()).then(|| closure.clone());
+                if attempt!(c.call(function, $scalars, $values.start, $result)) {
+                    if let Some(closure) = capturing {
+                        c.deliver_captured($values.count, closure);
+                    }
+                    spend_fuel!();
+                }
             }};
         }
 
@@ -212,10 +225,12 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Op::JumpFloatGreaterImm { a, b, when, to } => {
                     jump_if!((c.s.float(a) > f64::from_bits(b.0)) == when, to);
                 }
-                Op::JumpTag { src, tag, when, to } => {
-                    jump_if!((attempt!(access::tag(read!(src))) == u32::from(tag)) == when, to);
+                Op::JumpTag { src, tag, when, to } if let Some(Value::Tag(own) | Value::Variant(own, _)) = part!(src, Hop::Here) => {
+                    jump_if!((*own == u32::from(tag)) == when, to);
                 }
-                Op::JumpNone { src, when, to } => jump_if!(read!(src).is_none() == when, to),
+                Op::JumpNone { src, when, to } if let Some(option) = part!(src, Hop::Here) => {
+                    jump_if!(option.is_none() == when, to);
+                }
 
                 Op::NextInt { dst, cursor, end, to } => {
                     let next = c.s[cursor];
@@ -231,12 +246,10 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                         jump!(to);
                     }
                 }
-                Op::NextItemS { dst, list, cursor, to } => {
-                    if let Some(next) = attempt!(access::list(&c.v[list])).get(c.s[cursor] as usize) {
-                        c.s[cursor] += 1;
-                        c.s[dst] = attempt!(unbox(next));
-                        jump!(to);
-                    }
+                Op::NextItemS { dst, list, cursor, to } if let Some(next) = part!(list.into(), Hop::Item(cursor)).and_then(quick::number) => {
+                    c.s[cursor] += 1;
+                    c.s[dst] = next;
+                    jump!(to);
                 }
 
                 Op::Call { dst, function, scalars, values } => call!(function, dst.0, scalars, values),
@@ -255,34 +268,26 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                     c.deliver_scalar(register, result);
                 }
 
-                Op::Drop { register } => c.v.set(register, Value::Unit),
-                Op::Box { dst, src, kind } => c.v.set_scalar(dst, c.s[src], kind),
-                Op::Unbox { dst, src } => c.s[dst] = attempt!(unbox(&c.v[src])),
-                Op::FieldS { dst, record, slot } => c.s[dst] = attempt!(field(read!(record), slot).and_then(unbox)),
-                Op::ItemS { dst, container, index } => {
-                    c.s[dst] = attempt!(item(read!(container), c.s[index]).and_then(unbox));
+                Op::Drop { register } => c.v.clear(register),
+                Op::Box { dst, src, kind } if c.v[dst].owns_nothing() => c.v.set_scalar(dst, c.s[src], kind),
+                Op::Unbox { dst, src } if let Some(bits) = quick::number(&c.v[src]) => c.s[dst] = bits,
+                Op::FieldS { dst, record, slot } if let Some(bits) = part!(record, Hop::Field(slot)).and_then(quick::number) => {
+                    c.s[dst] = bits;
                 }
-                Op::Len { dst, container: Place { root, hop: Hop::Here } } if let Value::List(items) = &c.v[root] => {
+                Op::ItemS { dst, container, index } if let Some(bits) = part!(container, Hop::Item(index)).and_then(quick::number) => {
+                    c.s[dst] = bits;
+                }
+                Op::Len { dst, container } if let Some(Value::List(items)) = part!(container, Hop::Here) => {
                     c.s[dst] = items.len() as i64;
                 }
-                Op::SetFieldS { record, slot, src } => {
-                    let record = attempt!(place_mut(&mut c.v, &c.s, record));
-                    attempt!(rebox(attempt!(field_mut(record, slot)), c.s[src]));
-                }
-                Op::SetItemS { container, index, src } => {
-                    let container = attempt!(place_mut(&mut c.v, &c.s, container));
-                    attempt!(rebox(attempt!(item_mut(container, c.s[index])), c.s[src]));
-                }
+                Op::SetFieldS { record, slot, src } if set_part!(record, Hop::Field(slot), src) => {}
+                Op::SetItemS { container, index, src } if set_part!(container, Hop::Item(index), src) => {}
             }
             changes {
                 Calculate { dst, a, b, operation, ty } => s[dst] = numbers::calculate(operation, ty, s[a], s[b])?,
                 Convert { dst, src, from, to } => s[dst] = numbers::convert(s[src], from, to)?,
                 Apply { dst, src, function } => s.set_float(dst, builtins::apply(function, s.float(src))?),
-                Native { dst, native, args } => match vm.call_builtin(native, v.args(args))? {
-                    Value::Int(number) => v.set(dst, Value::Int(number)),
-                    Value::Float(number) => v.set(dst, Value::Float(number)),
-                    result => v.set(dst, result),
-                },
+                Native { dst, native, args } => vm.call_builtin(native, &mut v, args, dst)?,
                 Fault { message } => Err(Trap::new(access::text(&v[message])?))?,
                 Refuse { message } => Err(Trap::new(access::text(&v[message])?))?,
                 SetConstant { constant, src } => _ = vm.constants[constant.0 as usize].set(v[src].clone()),
@@ -291,6 +296,8 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                     if src.last { set!(v[dst], v.give(src)) } else { copy!(v[dst], &v[src.register]) }
                 },
                 Literal { dst, literal } => copy!(v[dst], &vm.literals[literal.0 as usize]),
+                Box { dst, src, kind } => v.set_scalar(dst, s[src], kind),
+                Unbox { dst, src } => s[dst] = unbox(&v[src])?,
                 Some { dst, src } => set!(v[dst], Value::some(v.give(src))),
                 Unwrap { dst, src } => set!(v[dst], v.give(src).into_option().ok_or_else(Trap::wrong_type)?),
 
@@ -309,6 +316,8 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 },
 
                 Field { dst, record, slot } => copy!(v[dst], field(place(&v, &s, record)?, slot)?),
+                FieldS { dst, record, slot } => s[dst] = unbox(field(place(&v, &s, record)?, slot)?)?,
+                ItemS { dst, container, index } => s[dst] = unbox(item(place(&v, &s, container)?, s[index])?)?,
                 Item { dst, container, index } => copy!(v[dst], item(place(&v, &s, container)?, s[index])?),
                 Key { dst, container, position } => copy!(v[dst], access::key(&v[container], s[position])?),
                 Char { dst, text, index } => {
@@ -339,6 +348,10 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                     let value = v.give(src);
                     overwrite(item_mut(place_mut(&mut v, &s, container)?, s[index])?, value);
                 },
+                SetFieldS { record, slot, src } => rebox(field_mut(place_mut(&mut v, &s, record)?, slot)?, s[src])?,
+                SetItemS { container, index, src } => {
+                    rebox(item_mut(place_mut(&mut v, &s, container)?, s[index])?, s[src])?;
+                },
                 Push { container, src } => {
                     let value = v.give(src);
                     access::push(place_mut(&mut v, &s, container)?, || value)?;
@@ -356,6 +369,8 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 },
             }
             tests {
+                JumpTag { src, tag, when } => (access::tag(place(&v, &s, src)?)? == u32::from(tag)) == when,
+                JumpNone { src, when } => place(&v, &s, src)?.is_none() == when,
                 JumpEqual { a, b, when } => (*place(&v, &s, a)? == v[b]) == when,
                 JumpLiteral { a, b, when } => (v[a] == vm.literals[b.0 as usize]) == when,
                 JumpOrdered { a, b, comparison, when } => operations::ordered(&v[a], &v[b], comparison) == when,
@@ -366,6 +381,12 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                     let Some(next) = access::list(&v[list])?.get(s[cursor] as usize) else { return Ok(()) };
                     copy!(v[dst], next);
                     s[cursor] += 1;
+                    true
+                },
+                NextItemS { dst, list, cursor } => {
+                    let Some(next) = access::list(&v[list])?.get(s[cursor] as usize) else { return Ok(()) };
+                    s[cursor] += 1;
+                    s[dst] = unbox(next)?;
                     true
                 },
                 NextChar { dst, text, cursor } => {

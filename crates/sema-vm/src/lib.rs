@@ -11,6 +11,7 @@ mod hooks;
 mod interpret;
 mod numbers;
 mod operations;
+mod quick;
 mod registers;
 mod stack;
 mod text_index;

@@ -1,12 +1,14 @@
 //! Moving values in and out of registers, and between their boxed and bare forms.
 
 use std::mem::{self, ManuallyDrop};
+use std::rc::Rc;
 
 use sema_bytecode::{Args, Give, S, Scalar, V};
-use sema_value::Value;
+use sema_value::{Closure, Value};
 
 use crate::cursor::{Scalars, Values};
 use crate::fault::Trap;
+use crate::quick;
 
 /// Runs `$store` with `$copy` bound to a copy of a borrowed value. Each common kind is written field by field: a
 /// value that is put together in one place and then moved whole stalls the processor.
@@ -57,6 +59,14 @@ impl Values<'_> {
         }
     }
 
+    /// Lets go of what the register holds.
+    #[inline(always)]
+    pub(crate) fn clear(&mut self, register: V) {
+        if !self[register].owns_nothing() {
+            release(&mut self[register]);
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn give(&mut self, source: Give) -> Value {
         let value = &mut self[source.register];
@@ -81,8 +91,8 @@ pub(crate) fn overwrite(slot: &mut Value, value: Value) {
 }
 
 #[inline(never)]
-pub(crate) fn copy_into(slots: &mut [Value], values: &[Value]) {
-    for (slot, value) in slots.iter_mut().zip(values) {
+pub(crate) fn copy_captured(slots: &mut [Value], closure: Rc<Closure>) {
+    for (slot, value) in slots.iter_mut().zip(closure.captured.iter()) {
         with_copy!(value, |copy| overwrite(slot, copy));
     }
 }
@@ -103,42 +113,22 @@ pub(crate) fn boxed(bits: i64, kind: Scalar) -> Value {
     }
 }
 
-#[inline(always)]
+#[inline]
 pub(crate) fn unbox(value: &Value) -> Result<i64, Trap> {
-    // With these out of line, the three kinds of number share one test and one load.
-    #[inline(never)]
-    fn other(value: &Value) -> Result<i64, Trap> {
-        match value {
-            Value::Bool(flag) => Ok(i64::from(*flag)),
-            Value::Unit => Ok(0),
-            _ => Err(Trap::wrong_type()),
-        }
-    }
     match value {
-        Value::Int(number) => Ok(*number),
-        Value::UInt(number) => Ok(*number as i64),
-        Value::Float(number) => Ok(number.to_bits() as i64),
-        _ => other(value),
+        Value::Bool(flag) => Ok(i64::from(*flag)),
+        Value::Unit => Ok(0),
+        number => quick::number(number).ok_or_else(Trap::wrong_type),
     }
 }
 
 /// Replaces a boxed scalar with another of its type.
-#[inline(always)]
+#[inline]
 pub(crate) fn rebox(slot: &mut Value, bits: i64) -> Result<(), Trap> {
-    #[inline(never)]
-    fn other(slot: &mut Value, bits: i64) -> Result<(), Trap> {
-        match slot {
-            Value::Bool(flag) => *flag = bits != 0,
-            Value::Unit => {}
-            _ => return Err(Trap::wrong_type()),
-        }
-        Ok(())
-    }
     match slot {
-        Value::Int(number) => *number = bits,
-        Value::UInt(number) => *number = bits as u64,
-        Value::Float(number) => *number = f64::from_bits(bits as u64),
-        _ => return other(slot, bits),
+        Value::Bool(flag) => *flag = bits != 0,
+        Value::Unit => {}
+        number => quick::set_number(number, bits).ok_or_else(Trap::wrong_type)?,
     }
     Ok(())
 }

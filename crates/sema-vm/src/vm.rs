@@ -6,15 +6,15 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use sema_bytecode::{FunctionId, Literal, NativeCall, NativeId, Piece, Program, TemplateId};
+use sema_bytecode::{Args, FunctionId, Literal, NativeCall, NativeId, Piece, Program, TemplateId, V};
 use sema_schema::{Type, TypeId, Types, Verdict};
 use sema_value::Value;
 
 use crate::builtins::{self, Builtin, Patterns};
+use crate::cursor::Values;
 use crate::fault::Trap;
 use crate::hooks::HookState;
 use crate::operations::check_bytes;
-use crate::registers::overwrite;
 use crate::text_index::TextIndex;
 use crate::{Context, Fiber};
 
@@ -89,16 +89,26 @@ impl Vm {
         self.builtins[id.0 as usize].is_none()
     }
 
-    /// Runs a builtin and empties its arguments.
+    /// Runs a builtin, empties its arguments, and stores its result.
     #[inline(always)]
-    pub(crate) fn call_builtin(&self, id: NativeId, args: &mut [Value]) -> Result<Value, Trap> {
+    pub(crate) fn call_builtin(&self, id: NativeId, v: &mut Values, args: Args, dst: V) -> Result<(), Trap> {
         let builtin = self.builtins[id.0 as usize].ok_or_else(Trap::wrong_type)?;
         let native = &self.program.natives[id.0 as usize];
         let mut context =
             Context { types: self.types(), type_args: &native.type_args, result: native.result, vm: self };
-        let result = builtin(&mut context, args)?;
-        args.iter_mut().skip(usize::from(native.mutates)).for_each(|arg| overwrite(arg, Value::Unit));
-        Ok(result)
+        let outcome = builtin(&mut context, v.args(args));
+        args.registers().skip(usize::from(native.mutates)).for_each(|arg| v.clear(arg));
+        // A result that was just written in parts stalls the processor if it is read whole.
+        match outcome {
+            Ok(Value::Unit) => v.set(dst, Value::Unit),
+            Ok(Value::Bool(flag)) => v.set(dst, Value::Bool(flag)),
+            Ok(Value::Int(number)) => v.set(dst, Value::Int(number)),
+            Ok(Value::Float(number)) => v.set(dst, Value::Float(number)),
+            Ok(Value::Str(text)) => v.set(dst, Value::Str(text)),
+            Ok(result) => v.set(dst, result),
+            Err(message) => return Err(message.into()),
+        }
+        Ok(())
     }
 
     /// Fills in a template and empties its arguments.

@@ -44,8 +44,9 @@ fn exports_have_names_types_and_defaults() {
     assert_eq!(names, ["total", "read", "main"]);
     let total = program.export("total").unwrap();
     assert_eq!(total.doc.as_deref(), Some("The price of several."));
-    assert_eq!(Some(total.parameters[0].ty), program.named_type("Item"));
-    assert_eq!(program.named_type("Page"), None);
+    let named = |name: &str| program.named_types.iter().find(|named| named.0 == name).map(|named| named.1);
+    assert_eq!(Some(total.parameters[0].ty), named("Item"));
+    assert_eq!(named("Page"), None);
     let count = vm.call(total.parameters[1].default.unwrap(), Vec::new()).unwrap();
     assert_eq!(call(&vm, "total", vec![Value::record([Value::Int(5)]), count]), Ok(Value::Int(15)));
 }

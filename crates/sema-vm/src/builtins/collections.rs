@@ -1,6 +1,6 @@
 //! The methods of lists, dicts and sets.
 
-use sema_value::{List, Set, Value};
+use sema_value::{Dict, List, Set, Value};
 
 use super::args::{Args, Outcome, check_count, count, wrong_type};
 use super::sequences::sort;
@@ -58,6 +58,9 @@ pub(super) fn dict_method(method: &str) -> Option<Builtin> {
             let key = a.take(1);
             Ok(or_default(a.dict_mut()?.remove(&key), a))
         },
+        "fromkeys" => {
+            |_, a| Ok(Value::Dict(a.list(0)?.iter().map(|key| (key.clone(), a[1].clone())).collect()))
+        }
         "popitem" => |_, a| Ok(Value::option(a.dict_mut()?.pop().map(|(key, value)| pair(key, value)))),
         "setdefault" => |_, a| {
             let (key, default) = (a.take(1), a.take(2));
@@ -84,6 +87,18 @@ pub(super) fn set_method(method: &str) -> Option<Builtin> {
         "pop" => |_, a| Ok(Value::option(a.set_mut()?.pop())),
         _ => return None,
     })
+}
+
+/// `dict(pairs)`.
+pub(super) fn new_dict(_: &mut Context, a: &mut [Value]) -> Outcome {
+    let (pairs, mut dict) = (a.list(0)?, Dict::default());
+    let entries = dict.make_mut();
+    entries.reserve(pairs.len());
+    for pair in pairs {
+        let Some([key, value]) = pair.as_record() else { return Err(wrong_type()) };
+        entries.insert(key.clone(), value.clone());
+    }
+    Ok(Value::Dict(dict))
 }
 
 /// `set()` and `set(items)`.

@@ -30,6 +30,7 @@ pub use wire::parse;
 
 use self::args::{Args, Outcome, check_text};
 use crate::Context;
+use crate::operations::character_of;
 
 /// `Err` is a fault's message. It may take its arguments, and changes a `mut self` in place.
 pub type Builtin = fn(&mut Context, &mut [Value]) -> Result<Value, String>;
@@ -70,7 +71,7 @@ fn function(name: &str) -> Option<Builtin> {
             let code = a.int(0)?;
             let character = u32::try_from(code).ok().and_then(char::from_u32);
             character
-                .map(|it| Value::Str(it.into()))
+                .map(|it| Value::Str(character_of(it)))
                 .ok_or_else(|| format!("no character has the code {code}"))
         },
         "endorse" => |_, a| Ok(a.take(0)),

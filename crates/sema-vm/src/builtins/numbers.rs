@@ -13,6 +13,7 @@ use super::show::quote;
 use super::{Builtin, Context};
 use crate::numbers::{calculate, convert, fit};
 use crate::operations::arithmetic;
+use crate::registers::unbox;
 
 /// In the order of the prelude's `Rounding`.
 const ROUNDINGS: [RoundingStrategy; 7] = {
@@ -72,13 +73,7 @@ pub(super) fn fold(cx: &Context, operation: Arithmetic, start: Option<&Value>, i
     let mut items = start.into_iter().chain(items);
     let mut scalars = |ty: Number, neutral: i64| {
         items.try_fold(neutral, |total, item| {
-            let item = match item {
-                Value::Int(number) => *number,
-                Value::UInt(number) => *number as i64,
-                Value::Bool(flag) => i64::from(*flag),
-                Value::Float(number) => number.to_bits() as i64,
-                _ => return Err(wrong_type()),
-            };
+            let item = unbox(item)?;
             let is_int_sum = (operation, ty) == (Arithmetic::Add, Number::Int(IntType::I64));
             match total.checked_add(item) {
                 Some(total) if is_int_sum => Ok(total),

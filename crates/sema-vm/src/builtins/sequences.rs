@@ -5,13 +5,14 @@ use std::cmp::Ordering;
 use sema_value::{Json, List, Value};
 
 use super::args::{Args, Outcome, check_count, count};
-use super::collections::{new_set, pair};
+use super::collections::{new_dict, new_set, pair};
 use super::{Builtin, Context};
 use crate::operations::length;
 
 pub(super) fn lookup(name: &str) -> Option<Builtin> {
     Some(match name {
         "len" => len,
+        "dict" => new_dict,
         "set" => new_set,
         "range" => range,
         "enumerate" => enumerate,

@@ -73,8 +73,8 @@ fn casefold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     for character in text.to_lowercase().chars() {
         match character {
-            // The dotless i would come back from upper case with a dot.
-            'ı' | '\0'..='\x7f' => folded.push(character),
+            // The dotless i would come back from upper case with a dot. The others come back as they are.
+            'ı' | '\0'..='\x7f' | 'à'..='ÿ' => folded.push(character),
             _ => folded.extend(character.to_uppercase().flat_map(char::to_lowercase)),
         }
     }

@@ -72,6 +72,7 @@ pub(super) fn json_method(method: &str) -> Option<Builtin> {
             };
             Ok(Value::option(found.cloned().map(Value::json)))
         },
+        "keys" => |_, a| Ok(Value::list(members(json(a)?).iter().map(|(key, _)| Value::Str(key.clone())))),
         "values" => |_, a| {
             Ok(match json(a)? {
                 Json::Array(items) => Value::list(items.iter().cloned().map(Value::json)),

@@ -10,7 +10,7 @@ use std::mem;
 pub(crate) use limits::{MAX_BYTES, check_bytes, check_items, reserve};
 use sema_bytecode::{Arithmetic, Comparison, Operation};
 use sema_value::{Json, Value};
-pub(crate) use sequences::{character, character_at, extend, length};
+pub(crate) use sequences::{character, character_at, character_of, extend, length};
 
 use crate::access::position;
 use crate::fault::Trap;

@@ -28,6 +28,11 @@ pub(crate) fn character(texts: &TextIndex, text: &Value, index: i64) -> Result<V
 /// The character that starts at this byte.
 #[inline]
 pub(crate) fn character_at(text: &str, byte: usize) -> Option<Str> {
+    text.get(byte..)?.chars().next().map(character_of)
+}
+
+#[inline]
+pub(crate) fn character_of(character: char) -> Str {
     static ASCII: [Str; 128] = {
         let mut all = [const { Str::new() }; 128];
         let mut code = 0;
@@ -39,10 +44,7 @@ pub(crate) fn character_at(text: &str, byte: usize) -> Option<Str> {
         }
         all
     };
-    match ASCII.get(usize::from(*text.as_bytes().get(byte)?)) {
-        Some(character) => Some(character.clone()),
-        None => text.get(byte..)?.chars().next().map(Str::from),
-    }
+    ASCII.get(character as usize).map_or_else(|| character.into(), Str::clone)
 }
 
 #[inline]
@@ -140,8 +142,10 @@ fn covered(length: i64, start: Option<i64>, stop: Option<i64>, backwards: bool) 
 pub(super) fn to_list(collection: &Value) -> Result<Value, Trap> {
     Ok(match collection {
         Value::Str(text) => {
-            check_items(text.chars().count())?;
-            Value::list(text.char_indices().filter_map(|(at, _)| character_at(text, at)).map(Value::Str))
+            let mut characters = List::default();
+            reserve(&mut characters, text.chars().count())?;
+            text.chars().for_each(|character| characters.push_with(|| Value::Str(character_of(character))));
+            Value::List(characters)
         }
         Value::Dict(entries) => Value::list(entries.keys().cloned()),
         Value::Set(members) => Value::list(members.iter().cloned()),
