@@ -198,7 +198,7 @@ fn find_separator(text: &str) -> Result<u8, String> {
 /// Whether a spreadsheet would run the cell, now or once the `'`s in front of it are gone.
 fn is_formula(cell: &str) -> bool {
     let cell = cell.trim_start_matches('\'');
-    cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && !cell.parse().is_ok_and(f64::is_finite)
+    cell.starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) && !cell.parse().is_ok_and(f64::is_finite)
 }
 
 fn unguarded(cell: &str) -> &str {
