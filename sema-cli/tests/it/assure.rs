@@ -287,3 +287,12 @@ fn a_fault_that_only_quotes_a_require_fails_a_law() {
     assert_eq!(check(&report, "law quoted")["counterexample"], "n: u8 = 3");
     assert_eq!(check(&report, "law direct")["status"], "passed");
 }
+
+#[test]
+fn variants_that_are_named_as_literals_climb_the_ladder() {
+    let scratch = project(
+        "enum Verdict:\n    Holds as \"true\"\n    Fails as \"false\"\n    Once as \"1\"\n\
+         struct Claim:\n    verdict: Verdict\n",
+    );
+    assert_eq!(check(&report(&scratch, &["--filter", "ladder"], 0), "ladder Claim")["status"], "passed");
+}

@@ -103,6 +103,10 @@ fn change<'p>(
             (Some(Json::array([])), Stage::R1, "an array for an object".into())
         }
         (Damage::WrongType, Type::Bool) => (Some(Json::string("perhaps")), Stage::R2, "a wrong type".into()),
+        // A bare `true` would be read as a variant of that name.
+        (Damage::WrongType, Type::Enum(_)) => {
+            (Some(Json::string(UNKNOWN_KEY)), Stage::R2, "an unknown variant".into())
+        }
         (Damage::WrongType, _) => (Some(Json::Bool(true)), Stage::R2, "a wrong type".into()),
         (Damage::Breaks(rule), _) => {
             let broken = generator.breaking(spot.slot, rule, &spot.value)?;
