@@ -26,6 +26,7 @@ pub mod lints;
 mod parallel;
 mod problem;
 mod project;
+mod recursion;
 pub mod scope;
 mod stdlib;
 pub mod tree;

@@ -8,16 +8,18 @@ use sema_base::with_stack;
 use super::holds::{Holds, Promise, each_part};
 use super::limits::{Limit, Violation};
 use super::row::{Atom, Row, Step};
-use super::{Facts, Set, event_of, function_of, summary};
+use super::{Facts, Set, Summary, event_of, function_of, summary};
 use crate::defs::{self, FunctionKind, Receiver};
 use crate::items::item_text;
+use crate::recursion::Summaries;
 use crate::tree::{Body, BodyKind, Conversion, Expr, ExprKind, Lambda, Pattern, PatternKind, Stmt, StmtKind};
 use crate::{BodyId, Db, Effect, EffectSet, ItemId, Loc, Node, Ty};
 
-pub(super) fn infer(db: &dyn Db, id: BodyId) -> Facts {
+pub(super) fn infer(db: &dyn Db, id: BodyId, known: &Summaries<Summary>) -> Facts {
     let body = crate::body(db, id);
     let locals = vec![Row::default(); body.locals.len()];
-    let mut walk = Walk { db, id, body, locals, grew: true, in_lambda: false, facts: Facts::default() };
+    let mut walk =
+        Walk { db, known, id, body, locals, grew: true, in_lambda: false, facts: Facts::default() };
     while mem::take(&mut walk.grew) {
         walk.facts = Facts::default();
         walk.parameters();
@@ -28,6 +30,7 @@ pub(super) fn infer(db: &dyn Db, id: BodyId) -> Facts {
 
 struct Walk<'db> {
     db: &'db dyn Db,
+    known: &'db Summaries<Summary>,
     id: BodyId,
     body: &'db Body,
     locals: Vec<Row>,
@@ -45,7 +48,11 @@ struct Call<'a> {
     loc: Loc,
 }
 
-impl Walk<'_> {
+impl<'db> Walk<'db> {
+    fn summary(&self, body: BodyId) -> &'db Summary {
+        self.known.get(&body).unwrap_or_else(|| summary(self.db, body))
+    }
+
     fn parameters(&mut self) {
         for (at, param) in self.body.params().iter().enumerate() {
             let (promise, atom) = (Promise::of(self.db, &param.ty), Atom::Calls(at as u32));
@@ -85,7 +92,7 @@ impl Walk<'_> {
         }
         let on_result = def.ensures.iter().chain(simulated.iter().flat_map(|simulated| &simulated.clauses));
         for (clause, skipped) in def.requires.iter().map(|it| (it, 0)).chain(on_result.map(|it| (it, 1))) {
-            for &(atom, limit) in &summary(db, clause.body).bounds {
+            for &(atom, limit) in &self.summary(clause.body).bounds {
                 let atom = match atom {
                     Atom::Calls(param) => param.checked_sub(skipped).map(Atom::Calls),
                     other => Some(other),
@@ -185,7 +192,7 @@ impl Walk<'_> {
             return Row::default();
         }
         let call = Call { callee: body.item(self.db), type_args, args: &[], loc: expr.loc };
-        self.instantiate(&summary(self.db, body).result, &call)
+        self.instantiate(&self.summary(body).result, &call)
     }
 
     fn lambda(&mut self, lambda: &Lambda) -> Row {
@@ -208,7 +215,7 @@ impl Walk<'_> {
     fn call(&mut self, function: ItemId, type_args: &[Ty], args: &[Expr], loc: Loc) -> Row {
         let (db, rows) = (self.db, self.exprs(args));
         let (summary, call) = (
-            summary(db, defs::main_body(db, function)),
+            self.summary(defs::main_body(db, function)),
             Call { callee: function, type_args, args: &rows, loc },
         );
         let performed = self.instantiate(&summary.performs, &call).at(loc);

@@ -2,7 +2,7 @@
 //!
 //! [`infer`] walks one body and finds the [`Atom`]s that running it amounts to. What its callers need of that is
 //! its [`Summary`], which holds no places: an edit reaches callers only if it changes the summary. Recursion
-//! is a salsa fixpoint over summaries. The places stay in [`Facts`], from which [`report`] builds a chain of
+//! is a fixpoint over summaries. The places stay in [`Facts`], from which [`report`] builds a chain of
 //! calls only when there is an error to explain.
 //!
 //! A value is tracked by what calling the functions inside it would do. A declared type with a function in it is
@@ -22,10 +22,8 @@ use self::limits::{Limit, Violation};
 use self::row::{Atom, Row, Step};
 use crate::defs::{self, FunctionKind};
 use crate::items::file_items;
-use crate::{BodyId, Db, Effect, EffectSet, File, ItemId, ItemKind, Loc, Ty};
-
-/// After this many rounds a fixpoint assumes the worst and stops; salsa panics at 200.
-pub(crate) const MAX_ROUNDS: u32 = 150;
+use crate::recursion::{Circle, Summaries, grow};
+use crate::{BodyId, Db, EffectSet, File, ItemId, ItemKind, Loc, Ty};
 
 pub(crate) type Set<T> = IndexSet<T, foldhash::fast::RandomState>;
 
@@ -56,6 +54,15 @@ struct Summary {
     bounds: Set<(Atom, Limit)>,
 }
 
+impl Summary {
+    fn absorb(&mut self, other: Summary) -> bool {
+        grow(&mut self.performs, other.performs)
+            | grow(&mut self.result, other.result)
+            | grow(&mut self.receiver, other.receiver)
+            | grow(&mut self.bounds, other.bounds)
+    }
+}
+
 /// All that is known of one body.
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Facts {
@@ -70,15 +77,28 @@ struct Facts {
 
 #[salsa::tracked]
 fn facts(db: &dyn Db, body: BodyId) -> Facts {
-    infer::infer(db, body)
+    infer::infer(db, body, &Summaries::default())
 }
 
-#[salsa::tracked(cycle_initial = first_round, cycle_fn = next_round)]
+#[salsa::tracked(cycle_result = |_, _, _| Summary::default())]
 fn summary(db: &dyn Db, body: BodyId) -> Summary {
-    if let Some(native) = native(db, body) {
-        return native_summary(db, native);
+    if let Some(function) = native(db, body) {
+        return native_summary(db, function);
     }
-    let facts = with_stack(|| infer::infer(db, body));
+    match Circle::of(db, body) {
+        Some(circle) => settled(db, circle).get(&body).cloned().unwrap_or_default(),
+        None => summarize(db, body, &Summaries::default()),
+    }
+}
+
+#[salsa::tracked(cycle_result = |_, _, _| Summaries::default())]
+fn settled(db: &dyn Db, circle: Circle) -> Summaries<Summary> {
+    circle.settle(db, |body, known| summarize(db, body, known), Summary::absorb)
+}
+
+/// `known` stands in for the summaries of the body's own circle.
+fn summarize(db: &dyn Db, body: BodyId, known: &Summaries<Summary>) -> Summary {
+    let facts = with_stack(|| infer::infer(db, body, known));
     let mut performs: Set<Atom> = facts.performs.atoms().collect();
     // Callers go by a written row, so that a mistake in the body is reported once.
     if let Some((written, _)) = function_of(db, body).and_then(|def| def.effects) {
@@ -91,24 +111,6 @@ fn summary(db: &dyn Db, body: BodyId) -> Summary {
         receiver: facts.receiver.atoms().collect(),
         bounds: facts.bounds.iter().map(|(atom, limit, _)| (*atom, *limit)).collect(),
     }
-}
-
-fn first_round(_: &dyn Db, _: salsa::Id, known: Option<&Summary>, _: BodyId) -> Summary {
-    known.cloned().unwrap_or_default()
-}
-
-fn next_round(db: &dyn Db, cycle: &salsa::Cycle, last: &Summary, found: Summary, body: BodyId) -> Summary {
-    let mut next = last.clone();
-    if cycle.iteration() < MAX_ROUNDS {
-        next.performs.extend(found.performs);
-        next.result.extend(found.result);
-        next.receiver.extend(found.receiver);
-        next.bounds.extend(found.bounds);
-    } else {
-        let params = (0..crate::body(db, body).param_count as u32).map(Atom::Calls);
-        next.performs.extend(Atom::of_row(db, Effect::ALL.into_iter().collect()).chain(params));
-    }
-    next
 }
 
 /// The definition of the function whose own code this is.

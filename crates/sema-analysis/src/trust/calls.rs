@@ -3,7 +3,7 @@
 use super::flow::Walk;
 use super::label::{Atom, Gate, Label, PARTS, Part, Sink, Source, Step};
 use super::natives::verified;
-use super::{Demand, Trust, summary};
+use super::{Demand, Summary, Trust, summary};
 use crate::defs::{self, Receiver};
 use crate::effects::holds::Holds;
 use crate::effects::{Set, event_of};
@@ -21,11 +21,15 @@ struct Call<'a> {
 /// A demand of a function value: what it is, when it holds, and the step that makes it, if that is known.
 type Need = (Sink, Option<Gate>, Option<Step>);
 
-impl Walk<'_> {
+impl<'db> Walk<'db> {
+    fn summary(&self, body: BodyId) -> &'db Summary {
+        self.known.get(&body).unwrap_or_else(|| summary(self.db, body))
+    }
+
     /// A constant or a default.
     pub fn value_of(&mut self, body: BodyId, type_args: &[Ty], loc: Loc) -> Label {
         self.instantiate_all(
-            &summary(self.db, body).result,
+            &self.summary(body).result,
             &Call { callee: body.item(self.db), type_args, args: &[], loc },
         )
     }
@@ -39,7 +43,7 @@ impl Walk<'_> {
             labels[0].join(&self.local(root));
         }
         let (summary, call) = (
-            summary(db, defs::main_body(db, function)),
+            self.summary(defs::main_body(db, function)),
             Call { callee: function, type_args, args: &labels, loc },
         );
         for &(atom, sink) in &summary.demands {

@@ -10,16 +10,18 @@ use sema_base::with_stack;
 
 use super::label::{Atom, Label, Part, Sink, Source, Step};
 use super::locals::Locals;
-use super::{Facts, Trust};
+use super::{Facts, Summary, Trust};
 use crate::effects::function_of;
 use crate::effects::holds::Holds;
+use crate::recursion::Summaries;
 use crate::tree::{Arm, Body, Expr, ExprKind, Lambda, LocalId, Pattern, PatternKind, Stmt, StmtKind};
 use crate::{BodyId, Db, Loc, Node, Ty, defs};
 
-pub(super) fn follow(db: &dyn Db, id: BodyId) -> Facts {
+pub(super) fn follow(db: &dyn Db, id: BodyId, known: &Summaries<Summary>) -> Facts {
     let (body, def) = (crate::body(db, id), function_of(db, id));
     let mut walk = Walk {
         db,
+        known,
         body,
         def,
         facts: Facts::default(),
@@ -39,6 +41,7 @@ pub(super) fn follow(db: &dyn Db, id: BodyId) -> Facts {
 
 pub(super) struct Walk<'db> {
     pub db: &'db dyn Db,
+    pub known: &'db Summaries<Summary>,
     pub body: &'db Body,
     pub facts: Facts,
     def: Option<&'db defs::FunctionDef>,

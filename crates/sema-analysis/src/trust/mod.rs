@@ -3,7 +3,7 @@
 //! A value's [`Label`] is the set of the sources that it was computed from. Only data counts: a branch on a
 //! value does not label what happens inside it. [`flow`] follows labels through one body, statement by
 //! statement. Its [`Summary`] says which parameters reach the result and what is demanded of them, and holds no
-//! places, so an edit reaches callers only if it changes the summary. Recursion is a salsa fixpoint.
+//! places, so an edit reaches callers only if it changes the summary. Recursion is a fixpoint.
 //!
 //! The payload of an `Err` is labelled apart from the rest of a value, because a failed decode holds a model's
 //! raw text while a successful one is `validated`, and `?` must not mix the two.
@@ -24,7 +24,8 @@ use sema_base::with_stack;
 
 use self::label::{Atom, Label, Part, Sink, Source, Step};
 pub use crate::defs::Trust;
-use crate::effects::{MAX_ROUNDS, Set, native};
+use crate::effects::{Set, native};
+use crate::recursion::{Circle, Summaries, grow};
 use crate::tree::{Expr, ExprKind, Literal};
 use crate::{BodyId, Db, File, ItemId, Loc, defs};
 
@@ -102,6 +103,14 @@ struct Summary {
     demands: Set<(Atom, Sink)>,
 }
 
+impl Summary {
+    fn absorb(&mut self, other: Summary) -> bool {
+        grow(&mut self.result, other.result)
+            | grow(&mut self.receiver, other.receiver)
+            | grow(&mut self.demands, other.demands)
+    }
+}
+
 /// Data that arrives at a sink.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Demand {
@@ -128,38 +137,31 @@ struct Facts {
 
 #[salsa::tracked]
 fn facts(db: &dyn Db, body: BodyId) -> Facts {
-    flow::follow(db, body)
+    flow::follow(db, body, &Summaries::default())
 }
 
-#[salsa::tracked(cycle_initial = first_round, cycle_fn = next_round)]
+#[salsa::tracked(cycle_result = |_, _, _| Summary::default())]
 fn summary(db: &dyn Db, body: BodyId) -> Summary {
     if let Some(function) = native(db, body) {
         return natives::summary(db, function);
     }
-    let facts = with_stack(|| flow::follow(db, body));
+    match Circle::of(db, body) {
+        Some(circle) => settled(db, circle).get(&body).cloned().unwrap_or_default(),
+        None => summarize(db, body, &Summaries::default()),
+    }
+}
+
+#[salsa::tracked(cycle_result = |_, _, _| Summaries::default())]
+fn settled(db: &dyn Db, circle: Circle) -> Summaries<Summary> {
+    circle.settle(db, |body, known| summarize(db, body, known), Summary::absorb)
+}
+
+/// `known` stands in for the summaries of the body's own circle.
+fn summarize(db: &dyn Db, body: BodyId, known: &Summaries<Summary>) -> Summary {
+    let facts = with_stack(|| flow::follow(db, body, known));
     Summary {
         result: facts.result.atoms().collect(),
         receiver: facts.receiver.atoms().collect(),
         demands: facts.demands.iter().map(|demand| (demand.atom, demand.sink)).collect(),
     }
-}
-
-fn first_round(_: &dyn Db, _: salsa::Id, known: Option<&Summary>, _: BodyId) -> Summary {
-    known.cloned().unwrap_or_default()
-}
-
-fn next_round(db: &dyn Db, cycle: &salsa::Cycle, last: &Summary, found: Summary, body: BodyId) -> Summary {
-    let mut next = last.clone();
-    if cycle.iteration() < MAX_ROUNDS {
-        next.result.extend(found.result);
-        next.receiver.extend(found.receiver);
-        next.demands.extend(found.demands);
-    } else {
-        let untrusted = Atom::new(Part::Value, Source::Fixed(Trust::Untrusted));
-        next.result.insert(untrusted);
-        next.receiver.insert(untrusted);
-        let params = (0..crate::body(db, body).param_count as u32).flat_map(Atom::whole_param);
-        next.demands.extend(params.map(|atom| (atom, Sink::Level(Trust::Trusted))));
-    }
-    next
 }

@@ -88,5 +88,23 @@ fn a_long_recursion_settles() {
         &mut db,
         &(0..210).map(step).collect::<String>().replacen("    return", "    print(x)\n    return", 1),
     );
-    assert!(effects::row(&db, lookup_item(&db, file, "f209").unwrap()).contains(crate::Effect::Io));
+    for name in ["f0", "f105", "f209"] {
+        assert_eq!(effects::row(&db, lookup_item(&db, file, name).unwrap()), crate::Effect::Io.into());
+    }
+}
+
+#[test]
+fn a_recursion_through_a_cycle_of_imports_ends() {
+    let text = |other| {
+        format!(
+            "import {other}\ndef f(n: int) -> int:\n    return g(n)\ndef g(n: int) -> int:\n    return f(n) + {other}.f(n)\n"
+        )
+    };
+    let mut db = Database::new();
+    let files = [db.set_file("a", "a.sema", text("b")), db.set_file("b", "b.sema", text("a"))];
+    for (file, name) in [(files[0], "f"), (files[1], "g")] {
+        let function = lookup_item(&db, file, name).unwrap();
+        assert_eq!(effects::row(&db, function), crate::EffectSet::PURE);
+        assert_eq!(signature(&db, function).demands, [Trust::Untrusted]);
+    }
 }
