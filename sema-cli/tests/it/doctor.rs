@@ -233,3 +233,12 @@ print(ask[int]("a")?, decode[int]("none", by=scripted(['{"value": 1}']))?, decod
         .map(|it| json!([it["site"], it["calls"], it["first_try"]]));
     assert_eq!(Value::from_iter(sites), json!([["ask", 1, 0], ["decode[int]", 1, 1]]));
 }
+
+#[test]
+fn the_examples_bound_what_they_spend() {
+    let scratch = Scratch::copy_of(&repository().join("examples"));
+    for path in files("examples", "sema", 2) {
+        let path = path.strip_prefix(repository().join("examples")).unwrap().to_str().unwrap();
+        assert!(!codes(&report(&scratch, &[path], 0)).contains(&"unbudgeted-loop"), "{path}");
+    }
+}
