@@ -1,5 +1,7 @@
 //! What the names of a module stand for: its own declarations, then its imports, then the prelude.
 
+use std::cmp::Ordering;
+
 use ecow::{EcoString, EcoVec, eco_format};
 use foldhash::HashMap;
 use sema_base::listing;
@@ -132,10 +134,40 @@ pub fn own_names(db: &dyn Db, file: File) -> impl Iterator<Item = &str> {
     entries(db, file).keys().map(EcoString::as_str)
 }
 
-/// The names of a file among which to look for one that was mistyped. A file with very many offers none, so
-/// that its errors do not cost their number times its size.
-pub(crate) fn suggestible_names(db: &dyn Db, file: File) -> impl Iterator<Item = &str> {
-    own_names(db, file).take(if entries(db, file).len() <= 3000 { usize::MAX } else { 0 })
+/// A file's names in the order of their beginnings, and in that of their endings.
+#[salsa::tracked]
+fn sorted_names(db: &dyn Db, file: File) -> [Vec<EcoString>; 2] {
+    let mut names = [(); 2].map(|()| Vec::from_iter(entries(db, file).keys().cloned()));
+    names[0].sort_unstable();
+    names[1].sort_unstable_by(|a, b| by_ending(a, b));
+    names
+}
+
+fn by_ending(a: &str, b: &str) -> Ordering {
+    a.bytes().rev().cmp(b.bytes().rev())
+}
+
+/// The names of a file for which `name` may be a slip. Of very many, those that begin or end most like it, so
+/// that the file's errors do not cost their number times its size.
+pub(crate) fn suggestible_names<'a>(
+    db: &'a dyn Db,
+    file: File,
+    name: &str,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    const ALL_UP_TO: usize = 256;
+    const EACH_SIDE: usize = 16;
+    let [forward, backward] = sorted_names(db, file);
+    let around = |names: &'a [EcoString], at: usize| {
+        &names[at.saturating_sub(EACH_SIDE)..names.len().min(at + EACH_SIDE)]
+    };
+    let near: [&[EcoString]; 2] = match forward.len() {
+        ..=ALL_UP_TO => [forward, &[]],
+        _ => [
+            around(forward, forward.partition_point(|other| other.as_str() < name)),
+            around(backward, backward.partition_point(|other| by_ending(other, name).is_lt())),
+        ],
+    };
+    near.into_iter().flatten().map(EcoString::as_str)
 }
 
 /// The names that can be used at the top of a file, in no order.
@@ -172,14 +204,18 @@ pub(crate) fn member(db: &dyn Db, item: ItemId, owner: &Global, name: &ast::Name
         let problem = Problem::error("unknown-name", loc, format!("`{path}` is not imported"));
         return Err(problem.with_remedy(format!("add `import {path}`")));
     };
-    let mut names: Vec<&str> = own_names(db, module).filter(|name| !name.starts_with('_')).collect();
-    names.sort_unstable();
-    let otherwise = match &names[..] {
-        [] => format!("declare it in {}", module.path(db)),
-        _ => format!("it has {}", listing(&names)),
+    let is_public = |name: &&str| !name.starts_with('_');
+    let names = sorted_names(db, module)[0].iter().map(EcoString::as_str).filter(is_public);
+    let otherwise = match listing(names) {
+        names if names.is_empty() => format!("declare it in {}", module.path(db)),
+        names => format!("it has {names}"),
     };
     let problem = Problem::error("unknown-name", loc, format!("the module `{prefix}` has no `{text}`"));
-    Err(problem.suggesting((text, name.span), names, otherwise))
+    Err(problem.suggesting(
+        (text, name.span),
+        suggestible_names(db, module, text).filter(is_public),
+        otherwise,
+    ))
 }
 
 pub(crate) fn private(loc: Loc, name: &str, module: &str) -> Problem {

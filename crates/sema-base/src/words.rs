@@ -16,10 +16,11 @@ pub fn clipped(text: &str, limit: usize) -> String {
 /// `a`, `b` and `c`, cut short if there are many.
 pub fn listing<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 8;
-    let mut names: Vec<String> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
-    if names.len() > SHOWN + 1 {
-        let more = names.drain(SHOWN..).count();
-        names.push(format!("{more} more"));
+    let mut rest = names.into_iter();
+    let mut names: Vec<String> =
+        rest.by_ref().take(SHOWN + 1).map(|name| format!("`{}`", name.as_ref())).collect();
+    if rest.next().is_some() {
+        names[SHOWN] = format!("{} more", rest.count() + 2);
     }
     match names.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),

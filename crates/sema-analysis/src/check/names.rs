@@ -283,7 +283,7 @@ impl Checker<'_> {
                     .map(|name| -> &str { name });
                 let candidates = near
                     .map(EcoString::as_str)
-                    .chain(scope::suggestible_names(db, self.file))
+                    .chain(scope::suggestible_names(db, self.file, text))
                     .chain(crate::stdlib::prelude_names().map(|name| -> &str { name }))
                     .chain(builtin);
                 explain_unknown(db, problem, name, candidates, otherwise)

@@ -332,7 +332,7 @@ impl<'a> Resolver<'a> {
         }
         let code = if wanted == "type" { "unknown-type" } else { "unknown-name" };
         let problem = Problem::error(code, self.item.at(name.span), format!("there is no {wanted} `{text}`"));
-        let declared = scope::suggestible_names(db, self.item.file(db));
+        let declared = scope::suggestible_names(db, self.item.file(db), text);
         let others =
             BUILTIN_TYPES.iter().copied().chain(stdlib::prelude_names()).map(|name| -> &str { name });
         let others = others.filter(|other| builtin(other).is_some() || other.starts_with(char::is_uppercase));

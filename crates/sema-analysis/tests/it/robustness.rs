@@ -114,3 +114,15 @@ fn types_that_keep_growing_are_refused() {
     let branching = "def f[T](x: T):\n    f([x])\n    f(Some(x))\n";
     assert_eq!(codes(branching.to_owned()), ["unbounded-generic"]);
 }
+
+#[test]
+fn a_slip_is_placed_among_very_many_names() {
+    let functions: String = (0..4000).map(|n| format!("def function{n}_of_many():\n    pass\n")).collect();
+    let slips = ["functoin2345_of_many", "gunction17_of_many", "function3999_of_mayn"];
+    let mut db = Database::new();
+    let file =
+        db.set_file("main", "main.sema", functions + &slips.map(|name| format!("{name}()\n")).concat());
+    let remedies = check_project(&db, &[file]).into_iter().filter_map(|report| report.diagnostic.remedy);
+    let expected = [2345, 17, 3999].map(|n| format!("did you mean `function{n}_of_many`?"));
+    assert_eq!(Vec::from_iter(remedies), expected);
+}
