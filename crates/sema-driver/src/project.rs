@@ -81,42 +81,49 @@ impl Project {
         self.held.retain(|_, held| *held != file);
     }
 
-    /// Reads the files again. Only what has changed is checked anew.
+    /// Reads the files again. Only what has changed is checked anew. A file that cannot be read is an error, but
+    /// the others are loaded all the same, since an editor goes on with them.
     pub fn reload(&mut self) -> Result<(), ProjectError> {
-        let mut paths = match self.is_whole {
+        let sources = match self.is_whole {
             true => match self.layout.sources() {
-                Err(ProjectError::NoSources(_)) if !self.held.is_empty() => Vec::new(),
-                sources => sources?,
+                Err(ProjectError::NoSources(_)) if !self.held.is_empty() => Ok(Vec::new()),
+                sources => sources,
             },
-            false if !self.held.is_empty() => Vec::new(),
-            false if self.layout.entry.exists() => vec![self.layout.entry.clone()],
-            false => return Err(ProjectError::NoEntry(self.layout.entry.clone())),
+            false if !self.held.is_empty() => Ok(Vec::new()),
+            false if self.layout.entry.exists() => Ok(vec![self.layout.entry.clone()]),
+            false => Err(ProjectError::NoEntry(self.layout.entry.clone())),
         };
-        paths.retain(|path| !self.held.contains_key(&self.layout.module_of(path)));
-        paths.splice(..0, self.held.values().map(|file| file.path(&self.db).as_str().into()));
+        let held = self.held.values().map(|file| PathBuf::from(file.path(&self.db).as_str()));
+        let others =
+            sources.iter().flatten().filter(|path| !self.held.contains_key(&self.layout.module_of(path)));
+        let paths: Vec<PathBuf> = held.chain(others.cloned()).collect();
         let before = std::mem::take(&mut self.loaded);
-        let loaded = self.load_with_imports(&paths);
+        let (roots, loaded) = self.load_with_imports(&paths);
+        self.roots = roots;
         for gone in before.difference(&self.loaded) {
             self.db.remove_file(gone);
         }
-        loaded.map(|roots| self.roots = roots)
+        sources.and(loaded)
     }
 
-    /// Loads these files and all that they import, and gives the files themselves.
-    pub fn load_with_imports(&mut self, paths: &[PathBuf]) -> Result<Vec<File>, ProjectError> {
-        let roots = paths.iter().map(|path| self.load(&self.layout.module_of(path), path));
-        let roots: Vec<File> = roots.collect::<Result<_, _>>()?;
+    /// Loads these files and all that they import. Gives those of them that can be read, and the first failure.
+    pub fn load_with_imports(&mut self, paths: &[PathBuf]) -> (Vec<File>, Result<(), ProjectError>) {
+        let mut failure = None;
+        let mut readable =
+            |loaded: Result<File, _>| loaded.map_err(|error| _ = failure.get_or_insert(error)).ok();
+        let roots = paths.iter().filter_map(|path| readable(self.load(&self.layout.module_of(path), path)));
+        let roots: Vec<File> = roots.collect();
         sema_analysis::parse_ahead(&self.db, &roots);
         let mut unvisited = roots.clone();
         while let Some(file) = unvisited.pop() {
             for module in sema_analysis::imports(&self.db, file) {
                 let path = self.layout.path_of(&module);
                 if !self.loaded.contains(module.as_str()) && path.is_file() {
-                    unvisited.push(self.load(&module, &path)?);
+                    unvisited.extend(readable(self.load(&module, &path)));
                 }
             }
         }
-        Ok(roots)
+        (roots, failure.map_or(Ok(()), Err))
     }
 
     fn load(&mut self, module: &str, path: &Path) -> Result<File, ProjectError> {

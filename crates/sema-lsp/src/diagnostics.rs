@@ -91,6 +91,8 @@ impl Published {
                 by_uri.extend(workspace.uri_of(root, *file).map(|uri| (uri, found)));
             }
         }
+        // An open document is its own project's to speak of.
+        by_uri.retain(|uri, _| workspace.documents.get(uri).is_none_or(|document| document.root == root));
         let updates = by_uri.into_iter().map(|(uri, (entries, is_from_project))| {
             self.show(workspace, root, &uri, entries, is_from_project)
         });

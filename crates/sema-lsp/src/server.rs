@@ -80,7 +80,12 @@ pub fn serve(connection: Connection) -> Result<(), Box<dyn Error>> {
             Message::Notification(notice) if notice.method == "exit" => {
                 return Err("the editor left without a shutdown".into());
             }
-            Message::Notification(notice) => _ = server.guarded(|server| server.notice(notice)),
+            Message::Notification(notice) => {
+                server.guarded(|server| {
+                    server.notice(notice);
+                    server.stale.extend(server.workspace.adopt());
+                });
+            }
             Message::Response(_) => {}
         }
     }

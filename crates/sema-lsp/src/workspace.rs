@@ -110,16 +110,43 @@ impl Workspace {
         }
     }
 
+    /// Hands each loose document to the program that has come to import it, so that the order of opening does not
+    /// matter. Gives the projects that this changes.
+    pub fn adopt(&mut self) -> Vec<PathBuf> {
+        let is_adopted = |(uri, document): &(&String, &Document)| {
+            let is_outer = |root: &Path| root != document.root && document.root.starts_with(root);
+            is_loose(&self.projects[&document.root])
+                && self.projects.keys().any(|root| is_outer(root))
+                && real_path(uri).is_some_and(|path| is_outer(&self.root_of(&path)))
+        };
+        let Some((uri, document)) = self.documents.iter().find(is_adopted) else { return Vec::new() };
+        let (uri, text, version) = (uri.clone(), document.text.clone(), document.version);
+        let mut changed = vec![document.root.clone()];
+        self.close(&uri);
+        self.open(&uri, text, version);
+        changed.extend(self.documents.get(&uri).map(|document| document.root.clone()));
+        // Its text may import other documents.
+        changed.extend(self.adopt());
+        changed
+    }
+
     fn root_of(&self, path: &Path) -> PathBuf {
         let folder = path.parent().unwrap_or(path);
         let configured = folder.ancestors().find(|folder| folder.join(CONFIG_FILE).is_file());
-        // A module that an open program imports is read as that program reads it.
-        let imports = |root: &&Path| {
-            self.projects.get(*root).is_some_and(|project| {
-                File::of_module(&project.db, &project.layout.module_of(path)).is_some()
-            })
+        configured.or_else(|| self.importer_of(path)).unwrap_or(folder).to_owned()
+    }
+
+    /// The outermost folder with an open program that imports this file, and so says how to read it.
+    fn importer_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let imports = |project: &Project| {
+            let (db, module) = (&project.db, project.layout.module_of(path));
+            let is_or_imports_it = |&file: &File| {
+                *file.module(db) == module
+                    || sema_analysis::imports(db, file).iter().any(|name| *name == module)
+            };
+            project.files().iter().any(is_or_imports_it)
         };
-        configured.or_else(|| folder.ancestors().find(imports)).unwrap_or(folder).to_owned()
+        path.ancestors().skip(1).filter(|root| self.projects.get(*root).is_some_and(imports)).last()
     }
 
     fn new_project(&mut self, root: &Path, path: &Path) -> Project {
@@ -177,7 +204,11 @@ pub fn searched_files(project: &mut Project) -> Result<Vec<File>, ProjectError> 
         let folder = Layout { folder: Some(project.layout.root.clone()), ..project.layout.clone() };
         match folder.sources() {
             Err(ProjectError::NoSources(_)) => {}
-            paths => roots.extend(project.load_with_imports(&paths?)?),
+            paths => {
+                let (files, loaded) = project.load_with_imports(&paths?);
+                loaded?;
+                roots.extend(files);
+            }
         }
     }
     Ok(sema_analysis::project_files(&project.db, &roots))

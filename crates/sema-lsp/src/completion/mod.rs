@@ -45,7 +45,7 @@ pub fn load_imported(workspace: &mut Workspace, uri: &str, position: Position) -
     let cursor = Cursor::new(workspace, uri, position)?;
     let module = cursor.line().strip_prefix("from ")?.split_whitespace().next()?;
     let (root, path) = (cursor.root.to_owned(), cursor.project.layout.path_of(module));
-    workspace.projects.get_mut(&root)?.load_with_imports(&[path]).ok().map(drop)
+    workspace.projects.get_mut(&root)?.load_with_imports(&[path]).1.ok()
 }
 
 pub fn complete(cursor: &Cursor) -> Value {

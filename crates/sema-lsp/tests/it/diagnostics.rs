@@ -161,3 +161,33 @@ fn every_request_is_answered_while_a_program_is_typed() {
         }
     }
 }
+
+#[test]
+fn a_module_is_read_as_its_importer_reads_it_whichever_is_opened_first() {
+    let (main, rules) =
+        ("import shop.rules\nprint(rules.LIMIT + 1)\n", "import base\nconst LIMIT = base.SIZE\n");
+    for saved in [
+        &[("base.sema", "const SIZE = 1\n"), ("shop/rules.sema", rules)],
+        &[("base.sema", "const SIZE = 1\n"), ("shop/other.sema", "")],
+    ] {
+        let mut editor = Editor::new(saved);
+        editor.show("shop/rules.sema", rules);
+        assert_eq!(editor.codes("shop/rules.sema"), ["unknown-module"]);
+        editor.show("main.sema", main);
+        assert_eq!(editor.codes("shop/rules.sema"), NONE);
+        assert_eq!(editor.codes("main.sema"), NONE);
+        editor.show("shop/rules.sema", "const OTHER = 1\n");
+        assert_eq!(editor.codes("main.sema"), ["unknown-name"]);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_loaded_hides_no_other() {
+    let unreadable: &[(&str, &[u8])] = &[("latin.sema", b"# caf\xe9\n")];
+    for bad in [unreadable, &[("a.b.sema", b""), ("a/b.sema", b"")]] {
+        let mut editor = Editor::new(&[("sema.toml", ""), ("rules.sema", "const LIMIT = 3\n")]);
+        bad.iter().for_each(|(name, text)| editor.write(name, text));
+        editor.show("main.sema", "import rules\nprint(rules.LIMIT)\n");
+        assert_eq!(editor.codes("main.sema"), NONE);
+    }
+}
