@@ -61,7 +61,9 @@ pub(crate) fn unmet(db: &dyn Db, ty: &Ty, bound: Bound, loc: Loc) -> Problem {
         ),
         (Bound::Number, _) => ("is not a number", "pass integers, floats or `Decimal`s"),
         (Bound::Addable, _) => ("cannot be added", "`+` works on numbers, text, lists and durations"),
-        (Bound::Ordered, Ty::Set(_)) => ("has no order", "compare sets with `issubset` or `issuperset`"),
+        (Bound::Ordered, Ty::Set(_)) => {
+            ("has no order", "order sets by something that has one, such as `len` or `sorted`")
+        }
         (Bound::Ordered, _) => {
             ("has no order", "compare one of its parts; to sort, pass `key=lambda item: item.field`")
         }

@@ -54,6 +54,7 @@ impl Checker<'_> {
         }
         let (left, right) = match (self.base(&left.ty), self.base(&right.ty)) {
             (Ty::Var(_), Ty::Var(_)) if is_equality => (left, right),
+            (Ty::Set(_), Ty::Set(_)) if !is_equality => return self.inclusion(op, left, right),
             _ => match self.operands(left, right) {
                 Ok(both) => both,
                 Err(invalid) => return *invalid,
@@ -72,6 +73,29 @@ impl Checker<'_> {
             [left, right].map(|side| if is_numeric { self.cast(side, &ty) } else { self.coerce(side, &ty) })
         };
         self.node(ExprKind::Compare(op, left.into(), right.into()), Ty::Bool, span)
+    }
+
+    /// `<=` and its kin on two sets, which ask whether one is a part of the other.
+    fn inclusion(&mut self, op: CompareOp, left: Expr, right: Expr) -> Expr {
+        let span = left.span().to(right.span());
+        let [wanted, converse] = match op {
+            CompareOp::Lt | CompareOp::Le => ["issubset", "issuperset"],
+            _ => ["issuperset", "issubset"],
+        };
+        if matches!(op, CompareOp::Le | CompareOp::Ge) {
+            return self.call_method(left, wanted, vec![right], span);
+        }
+        let mut block = Block::new();
+        let [left, right] = [left, right].map(|side| self.stash(side, &mut block));
+        let holds = self.call_method(left.clone(), wanted, vec![right.clone()], span);
+        if holds.ty == Ty::Error {
+            return after(block, holds);
+        }
+        let differs = not(self.call_method(left, converse, vec![right], span));
+        after(
+            block,
+            self.node(ExprKind::Logical(LogicalOp::And, holds.into(), differs.into()), Ty::Bool, span),
+        )
     }
 
     fn comparison_type(&mut self, left: &Expr, right: &Expr, is_equality: bool) -> Option<Ty> {

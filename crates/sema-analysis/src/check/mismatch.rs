@@ -94,6 +94,9 @@ impl Checker<'_> {
             (Ty::Set(_) | Ty::Tuple(_), Ty::List(_)) | (Ty::List(_), Ty::Set(_)) => {
                 format!("convert it: `{}({code})`", wanted.name(self.db))
             }
+            (Ty::List(item), Ty::List(to)) if item.is_number() && (**to == Ty::Str || to.is_number()) => {
+                format!("convert each item: `[{}(item) for item in {code}]`", self.show(to))
+            }
             (Ty::Dict(..), Ty::Struct(..)) => format!("build it by keyword: `{name}(field=…)`"),
             _ if wanted.is_prelude(self.db, "Error") => "write `Error(\"what went wrong\")`".into(),
             _ => format!("give a `{name}` here, or change the type that is declared"),

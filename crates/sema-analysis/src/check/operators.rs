@@ -276,6 +276,11 @@ impl Checker<'_> {
             (Ty::Str, _) | (_, Ty::Str) if symbol == "+" => {
                 "write an f-string, or turn the other value into text with `str(…)`"
             }
+            (Ty::List(_), Ty::Set(_) | Ty::List(_)) | (Ty::Set(_), Ty::List(_))
+                if matches!(symbol, "&" | "|" | "^" | "-") =>
+            {
+                "that is for two sets; make one of a list with `set(…)`"
+            }
             (Ty::List(_), _) if symbol == "+" => "put the item in a list, `items + [item]`, or call `append`",
             (Ty::Decimal, Ty::F32 | Ty::F64) | (Ty::F32 | Ty::F64, Ty::Decimal) => {
                 "a float is not exact; convert one side with `Decimal(…)` or `float(…)`"

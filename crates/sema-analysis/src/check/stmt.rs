@@ -157,6 +157,9 @@ impl Checker<'_> {
             Receiver::Value => function.file(self.db).origin(self.db) == Origin::Prelude,
             _ => ["sorted", "reversed"].iter().any(|name| function.is_prelude(self.db, name)),
         };
+        // `maybe.map(f)` may be there for what `f` does.
+        let runs_code = args.iter().any(|arg| matches!(self.base(&arg.ty), Ty::Function(_)));
+        let is_copying = is_copying && !(runs_code && matches!(self.base(&value.ty), Ty::Option(_)));
         is_copying && self.erased(&args[0].ty) == self.erased(&value.ty)
     }
 
