@@ -225,7 +225,9 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Op::JumpFloatGreaterImm { a, b, when, to } => {
                     jump_if!((c.s.float(a) > f64::from_bits(b.0)) == when, to);
                 }
-                Op::JumpTag { src, tag, when, to } if let Some(Value::Tag(own) | Value::Variant(own, _)) = part!(src, Hop::Here) => {
+                Op::JumpTag { src, tag, when, to }
+                    if let Some(Value::Tag(own) | Value::Variant(own, _)) = part!(src, Hop::Here) =>
+                {
                     jump_if!((*own == u32::from(tag)) == when, to);
                 }
                 Op::JumpNone { src, when, to } if let Some(option) = part!(src, Hop::Here) => {
@@ -246,7 +248,9 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                         jump!(to);
                     }
                 }
-                Op::NextItemS { dst, list, cursor, to } if let Some(next) = part!(list.into(), Hop::Item(cursor)).and_then(quick::number) => {
+                Op::NextItemS { dst, list, cursor, to }
+                    if let Some(next) = part!(list.into(), Hop::Item(cursor)).and_then(quick::number) =>
+                {
                     c.s[cursor] += 1;
                     c.s[dst] = next;
                     jump!(to);
@@ -271,10 +275,14 @@ pub(crate) fn interpret(vm: &Vm, stack: &mut Stack, tank: &mut u32) -> Exit {
                 Op::Drop { register } => c.v.clear(register),
                 Op::Box { dst, src, kind } if c.v[dst].owns_nothing() => c.v.set_scalar(dst, c.s[src], kind),
                 Op::Unbox { dst, src } if let Some(bits) = quick::number(&c.v[src]) => c.s[dst] = bits,
-                Op::FieldS { dst, record, slot } if let Some(bits) = part!(record, Hop::Field(slot)).and_then(quick::number) => {
+                Op::FieldS { dst, record, slot }
+                    if let Some(bits) = part!(record, Hop::Field(slot)).and_then(quick::number) =>
+                {
                     c.s[dst] = bits;
                 }
-                Op::ItemS { dst, container, index } if let Some(bits) = part!(container, Hop::Item(index)).and_then(quick::number) => {
+                Op::ItemS { dst, container, index }
+                    if let Some(bits) = part!(container, Hop::Item(index)).and_then(quick::number) =>
+                {
                     c.s[dst] = bits;
                 }
                 Op::Len { dst, container } if let Some(Value::List(items)) = part!(container, Hop::Here) => {
