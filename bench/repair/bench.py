@@ -1,7 +1,8 @@
 """Does repair pay? No repair, asking again in full and field patches, with a mask and without one.
 
 The cases are model-labelled. A null value marks a text that allows no valid answer, where a typed failure is right.
-SEMA_BENCH_CASES=tuning picks the half that prompts may be tuned on, and SEMA_BENCH_SIDE one of `embedded` and `served`.
+SEMA_BENCH_CASES=tuning picks the half that prompts may be tuned on, SEMA_BENCH_SIDE one of `embedded` and `served`, and
+SEMA_BENCH_MODEL another SmolLM2 model.
 """
 
 import json
@@ -18,7 +19,7 @@ HERE = Path(__file__).parent
 CASES = HERE / f"{os.environ.get('SEMA_BENCH_CASES', 'held-out')}.json"
 SIDES = os.environ.get("SEMA_BENCH_SIDE", "embedded served").split()
 THREADS = int(os.environ.setdefault("SEMA_THREADS", str(os.cpu_count())))
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = os.environ.get("SEMA_BENCH_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
 AT_ONCE = 8
 WRITTEN = "retries=3, patch=fields"
 REPAIRS = {"none": "retries=0", "full": "retries=3, patch=full", "patches": WRITTEN}
