@@ -1,12 +1,12 @@
 //! The loop itself: what to ask next, and when to stop.
 
 use foldhash::HashMap;
-use sema_schema::{Form, PatchMode, Repair, Type, TypeId, Types, VALUE_KEY};
+use sema_schema::{BLANK, Form, PatchMode, Repair, Type, TypeId, Types, VALUE_KEY};
 use sema_value::{Json, Message, Role, Value};
-use sema_wire::{Decoded, Defect, DefectKind, Failure, Fix, Hooks, Options, Path, printable};
+use sema_wire::{Decoded, Defect, DefectKind, Failure, Fix, Hooks, Options, Path, Stage, printable};
 
 use crate::clauses::Findings;
-use crate::echo::Echo;
+use crate::echo::Doubt;
 use crate::opening::{Document, Opening};
 use crate::prompt::{Feedback, Prompt};
 use crate::{
@@ -43,6 +43,8 @@ pub struct Ladder<'p> {
     /// Each candidate that was turned down, with its defects.
     seen: HashMap<Json, Vec<Defect>>,
     rounds: Vec<Round>,
+    /// Whether some answer may have left a blank of its outline as a value.
+    may_hold_blanks: bool,
 }
 
 /// The last candidate, and what is known of it.
@@ -122,6 +124,7 @@ impl<'p> Ladder<'p> {
             held: None,
             seen: HashMap::default(),
             rounds: Vec::new(),
+            may_hold_blanks: false,
         }
     }
 
@@ -164,17 +167,13 @@ impl<'p> Ladder<'p> {
                 format!("the model found no valid answer: {}", printable(&why)),
             );
         }
-        if style == Style::Masked
-            && let Some(Echo { path, value }) = self.echo_in(text)
-        {
+        if let Some(cause) = Doubt::of(style).and_then(|doubt| self.echo_in(text, doubt)) {
             self.record_defects();
-            let (value, path) =
-                (printable(&value.spaced()).to_string(), printable(&path.to_string()).to_string());
-            let cause = format!(
-                "the model's repair took {value} for `{path}` from its instructions, not from the input"
-            );
             return self.fail(FailureKind::Unfixable, cause);
         }
+        let was_outlined = style == Style::Free && self.form != Form::Text;
+        self.may_hold_blanks |=
+            was_outlined && text.contains(BLANK) && !self.prompt.input.text.contains(BLANK);
         let Prompt { types, target, .. } = self.prompt;
         let parsed = match self.form {
             Form::Patch(_) => return self.patched(text, hooks),
@@ -220,10 +219,9 @@ impl<'p> Ladder<'p> {
         is_free && self.kind == RoundKind::First
     }
 
-    /// Only for an answer under a mask, which is always strict JSON.
-    fn echo_in(&self, text: &str) -> Option<Echo> {
+    fn echo_in(&self, text: &str, doubt: Doubt) -> Option<String> {
         let before = self.last.candidate.as_ref().filter(|_| self.kind != RoundKind::First)?;
-        let answer = sema_wire::read_json(text).ok()?;
+        let (answer, _) = answer::patch(text, &self.openings).ok()?;
         let after = match self.form {
             Form::Patch(_) => patch::merge(self.document(before), &self.openings, &answer).ok()?,
             _ if sema_schema::is_wrapped(self.prompt.types, self.prompt.target) => {
@@ -231,7 +229,7 @@ impl<'p> Ladder<'p> {
             }
             _ => answer,
         };
-        echo::find(&self.prompt, before, &after)
+        echo::copied(&self.prompt, doubt, before, &after)
     }
 
     fn document<'a>(&self, json: &'a Json) -> Document<'a>
@@ -287,6 +285,10 @@ impl<'p> Ladder<'p> {
             self.last.checks = findings.checks;
             return self.turn_down();
         };
+        if self.may_hold_blanks {
+            let blank = |path| Defect::new(Stage::R2, DefectKind::Refinement, path, "is left blank");
+            findings.defects.extend(self.keep_candidate(&value).iter().flat_map(echo::blanks).map(blank));
+        }
         let operands: Vec<Value> = [&value].into_iter().chain(&self.arguments).cloned().collect();
         for clause in self.prompt.clauses {
             findings.apply(clause, Path::default(), &operands, hooks);

@@ -29,7 +29,7 @@ pub use keywords::{
 };
 pub use meaning::Meanings;
 pub use members::{Members, Named, loose_eq};
-pub use prompt::{SCHEMA_HEADING, cut_prompt, outline, prompt, schema_prompt, text_prompt};
+pub use prompt::{BLANK, SCHEMA_HEADING, cut_prompt, outline, prompt, schema_prompt, text_prompt};
 pub use provider::{Cut, Fitting, Misfit, cut, lift, lower};
 pub use satisfy::{broken_rule, contradiction};
 pub use site::*;

@@ -15,6 +15,9 @@ use crate::{
 /// The heading under which a schema goes into the instructions.
 pub const SCHEMA_HEADING: &str = "## Answer format";
 
+/// What stands for a string in an [`outline`].
+pub const BLANK: &str = "...";
+
 /// The form as a compact list of fields with their descriptors and rules, for a model that is held to the
 /// form by a mask and never sees the schema. It is empty for plain text, and is silent on giving up.
 pub fn prompt(types: &Types, form: &Form) -> String {

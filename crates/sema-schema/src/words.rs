@@ -47,7 +47,7 @@ pub(crate) fn limits(place: &Place) -> Vec<String> {
 
 /// The words about a place in which a value may stand: its descriptors and its bounds. There are none for a closed
 /// set, all of whose values are stated.
-pub fn stated_values(types: &Types, ty: TypeId, field: Option<&Field>) -> Option<String> {
+pub fn stated_values(types: &Types, ty: TypeId, field: Option<&Field>) -> Option<Vec<String>> {
     let place = Place::under(types, ty, field.map(|field| &field.contract));
     let bounds = place.rules().filter_map(|rule| match &rule.test {
         Test::Range { min, max } => Some(sides(min.as_ref(), max.as_ref(), place.ty)),
@@ -55,7 +55,7 @@ pub fn stated_values(types: &Types, ty: TypeId, field: Option<&Field>) -> Option
     });
     let is_closed =
         matches!(place.ty, Type::Enum(_)) || place.rules().any(|rule| matches!(rule.test, Test::OneOf(_)));
-    (!is_closed).then(|| sentences(place.sems().map(String::from).chain(bounds)))
+    (!is_closed).then(|| place.sems().map(String::from).chain(bounds).collect())
 }
 
 fn range(min: Option<&Bound>, max: Option<&Bound>, ty: &Type) -> String {

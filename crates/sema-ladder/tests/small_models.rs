@@ -1,9 +1,9 @@
-//! How the embedded model is asked for a repair, and which of its repairs are refused. No script can stand in for it.
+//! How a small model is asked for a repair, and which of its repairs are refused. No script can stand in for it.
 
 use sema_ladder::{Call, FailureKind, Ladder, Step, Style};
 use sema_schema::{
-    Bound, Constant, Contract, Field, IntType, Parameter, PatchMode, Pattern, Repair, Rule, Struct, Test,
-    Type, TypeId, Types,
+    Bound, Constant, Contract, Field, IntType, Parameter, PatchMode, Pattern, Provider, Repair, Rule, Struct,
+    Test, Type, TypeId, Types,
 };
 use sema_value::Value;
 use sema_wire::NoHooks;
@@ -111,8 +111,26 @@ fn it_is_one_if_the_input_has_it_or_the_set_is_closed() {
 }
 
 #[test]
-fn a_first_answer_and_any_other_model_s_repair_are_taken_at_their_word() {
+fn a_first_answer_is_taken_at_its_word() {
     assert_eq!(ending("Ada and eleven more.", &[&BAD_PEOPLE.replace("40", "12")]), Ok(()));
+}
+
+#[test]
+fn a_blank_of_the_outline_is_no_value() {
+    let first = BAD_PEOPLE.replace("Ada", "...");
+    let answers = [&first, r#"{"people": 4}"#, r#"{"guest": "Ada"}"#];
+    let (rounds, ending) = climb(Style::Free, PatchMode::Fields, "Ada and three more.", &answers);
+    assert!(ending.is_ok() && rounds[1].contains("guest: is left blank"), "{rounds:?}");
+}
+
+#[test]
+fn a_served_model_is_doubted_only_for_a_sample() {
+    let sample = |style, answer| climb(style, PatchMode::Fields, "Ada of Spain", &[BAD_COUNTRY, answer]).1;
+    assert!(sample(Style::Free, "Sure! {'country': 'NZ'}").is_err());
+    assert!(sample(Style::Cut(Provider::Ollama), r#"{"country": "NZ"}"#).is_err());
+    assert_eq!(sample(Style::Cut(Provider::OpenAi), r#"{"country": "NZ"}"#), Ok(()));
+    let whole = format!("Sure! {}", BAD_COUNTRY.replace("Spain", "NZ"));
+    assert!(climb(Style::Free, PatchMode::Full, "Ada of Spain", &[BAD_COUNTRY, &whole]).1.is_err());
     let answers = [BAD_PEOPLE, r#"{"people": 12, "_unfixable": "null"}"#];
     assert_eq!(climb(Style::Free, PatchMode::Fields, "Ada and eleven more.", &answers).1, Ok(()));
 }
