@@ -110,6 +110,8 @@ def is_idle():
 
 
 def test_ctrl_c_ends_a_call_while_other_threads_run(app, mia):
+    # A shell starts a background job with SIGINT ignored, and then Python installs no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         app.spin()
