@@ -14,7 +14,7 @@ use crate::prompt::{Prompt, Style};
 const SAMPLE_MARKS: [&str; 5] = ["such as", "e.g.", "for example", "for instance", " like "];
 
 /// How much of the instructions a model is not trusted to have read from the input.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) enum Doubt {
     /// Whatever they state. The embedded model is known to be small.
     All,

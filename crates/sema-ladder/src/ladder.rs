@@ -161,22 +161,18 @@ impl<'p> Ladder<'p> {
         let (fixes, defects) = (Vec::new(), Vec::new());
         self.rounds.push(Round { kind: self.kind, answer: text.into(), fixes, defects, candidate: None });
         if let Some(why) = answer::reason_to_give_up(text).filter(|_| !self.takes_any_key()) {
-            self.record_defects();
-            return self.fail(
-                FailureKind::Unfixable,
-                format!("the model found no valid answer: {}", printable(&why)),
-            );
-        }
-        if let Some(cause) = Doubt::of(style).and_then(|doubt| self.echo_in(text, doubt)) {
-            self.record_defects();
-            return self.fail(FailureKind::Unfixable, cause);
+            return self.unfixable(format!("the model found no valid answer: {}", printable(&why)));
         }
         let was_outlined = style == Style::Free && self.form != Form::Text;
         self.may_hold_blanks |=
             was_outlined && text.contains(BLANK) && !self.prompt.input.text.contains(BLANK);
         let Prompt { types, target, .. } = self.prompt;
+        let doubt = Doubt::of(style);
         let parsed = match self.form {
-            Form::Patch(_) => return self.patched(text, hooks),
+            Form::Patch(_) => return self.patched(text, doubt, hooks),
+            _ if let Some(cause) = doubt.and_then(|doubt| self.echo_in_whole(text, doubt)) => {
+                return self.unfixable(cause);
+            }
             Form::Text => answer::plain_text(text)
                 .and_then(|json| sema_wire::parse_json(types, target, &json, self.options(false), hooks)),
             Form::Whole { .. } => sema_wire::parse(
@@ -208,6 +204,12 @@ impl<'p> Ladder<'p> {
         Step::Done(Box::new(self.abort(kind, cause)))
     }
 
+    /// Ends the loop on an answer that leaves the last candidate as it was.
+    fn unfixable(&mut self, cause: String) -> Step<'p> {
+        self.record_defects();
+        self.fail(FailureKind::Unfixable, cause)
+    }
+
     fn options(&self, wrapped: bool) -> Options {
         Options { extra: self.repair.extra, wrapped, ..Options::default() }
     }
@@ -219,17 +221,12 @@ impl<'p> Ladder<'p> {
         is_free && self.kind == RoundKind::First
     }
 
-    fn echo_in(&self, text: &str, doubt: Doubt) -> Option<String> {
+    fn echo_in_whole(&self, text: &str, doubt: Doubt) -> Option<String> {
         let before = self.last.candidate.as_ref().filter(|_| self.kind != RoundKind::First)?;
-        let (answer, _) = answer::patch(text, &self.openings).ok()?;
-        let after = match self.form {
-            Form::Patch(_) => patch::merge(self.document(before), &self.openings, &answer).ok()?,
-            _ if sema_schema::is_wrapped(self.prompt.types, self.prompt.target) => {
-                answer.get(VALUE_KEY)?.clone()
-            }
-            _ => answer,
-        };
-        echo::copied(&self.prompt, doubt, before, &after)
+        let (answer, _) = answer::patch(text, &[]).ok()?;
+        let is_wrapped = sema_schema::is_wrapped(self.prompt.types, self.prompt.target);
+        let after = if is_wrapped { answer.get(VALUE_KEY)? } else { &answer };
+        echo::copied(&self.prompt, doubt, before, after)
     }
 
     fn document<'a>(&self, json: &'a Json) -> Document<'a>
@@ -239,13 +236,20 @@ impl<'p> Ladder<'p> {
         Document { types: self.prompt.types, target: self.prompt.target, json }
     }
 
-    fn patched(&mut self, text: &str, hooks: &mut dyn Hooks) -> Step<'p> {
+    fn patched(&mut self, text: &str, doubt: Option<Doubt>, hooks: &mut dyn Hooks) -> Step<'p> {
         let candidate = self.last.candidate.clone().unwrap_or_default();
-        let merged = answer::patch(text, &self.openings).and_then(|(json, fixes)| {
-            self.record_fixes(fixes);
+        let mut fixes = Vec::new();
+        let merged = answer::patch(text, &self.openings).and_then(|(json, made)| {
+            fixes = made;
             let twice = |path: Path| answer::syntax(path, "it gives one field two different values");
             patch::merge(self.document(&candidate), &self.openings, &json).map_err(twice)
         });
+        if let (Ok(json), Some(doubt)) = (&merged, doubt)
+            && let Some(cause) = echo::copied(&self.prompt, doubt, &candidate, json)
+        {
+            return self.unfixable(cause);
+        }
+        self.record_fixes(fixes);
         match merged {
             Ok(json) => {
                 let Prompt { types, target, .. } = self.prompt;

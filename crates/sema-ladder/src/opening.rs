@@ -1,6 +1,6 @@
 //! Which paths a set of defects opens to a patch.
 
-use sema_schema::{Field, FieldId, Slot, Type, TypeId, Types};
+use sema_schema::{Field, FieldId, Members, Slot, Type, TypeId, Types};
 use sema_value::Json;
 use sema_wire::{Defect, DefectKind, Path, Segment};
 
@@ -110,12 +110,12 @@ impl<'a> Document<'a> {
     fn field_id(self, path: &Path) -> Option<FieldId> {
         let Segment::Key(key) = path.0.last()? else { return None };
         let (owner, variant, fields) = self.fields_at(&path.parent()?)?;
-        let index = fields.iter().position(|field| field.wire_name == *key)? as u32;
+        let index = fields.find_exact(key)? as u32;
         Some(FieldId { owner, variant, index })
     }
 
     /// The fields of the struct or of the variant's payload at a path, with their owner and variant.
-    pub fn fields_at(self, path: &Path) -> Option<(TypeId, u32, &'a [Field])> {
+    pub fn fields_at(self, path: &Path) -> Option<(TypeId, u32, &'a Members<Field>)> {
         match self.type_at(path)? {
             (id, Type::Struct(declared)) => Some((id, 0, &declared.fields)),
             (id, Type::Enum(declared)) => {
@@ -123,7 +123,7 @@ impl<'a> Document<'a> {
                 let is_variant =
                     matches!(self.type_at(&parent)?.1, Type::Enum(_)) && self.fields_at(&parent).is_none();
                 let Segment::Key(key) = path.0.last().filter(|_| is_variant)? else { return None };
-                let position = declared.variants.iter().position(|variant| variant.wire_name == *key)?;
+                let position = declared.variants.find_exact(key)?;
                 Some((id, position as u32, &declared.variants[position].fields))
             }
             _ => None,

@@ -112,13 +112,10 @@ impl<'a> Reader<'a> {
 
     /// The member under `base`, with a field's name in its wire spelling.
     fn member(&self, base: &Path, key: &Str) -> Path {
-        let fields = self.document.fields_at(base).map_or(&[][..], |(_, _, fields)| fields);
         let is_present = base.find(self.document.json).is_some_and(|json| json.get(key).is_some());
-        let mut alike = fields.iter().filter(|field| loose_eq(&field.wire_name, key));
-        let name = match (alike.next(), alike.next()) {
-            (Some(field), None) if !is_present => &field.wire_name,
-            _ => key,
-        };
+        let fields = self.document.fields_at(base).filter(|_| !is_present);
+        let name =
+            fields.and_then(|(_, _, fields)| Some(&fields[fields.find(key)?].wire_name)).unwrap_or(key);
         base.join(Segment::Key(name.clone()))
     }
 }

@@ -77,11 +77,12 @@ pub fn outline(types: &Types, form: &Form) -> Option<String> {
         Root::Bare(Place { ty: Type::Struct(declared), .. }) => Member::of_fields(types, &declared.fields),
         Root::Bare(_) | Root::Text => return None,
     };
+    let string = quoted(BLANK);
     let blank = |place: &Place| match place.ty {
         Type::List(_) | Type::Set(_) | Type::Tuple(_) => "[...]",
         Type::Struct(_) | Type::Dict(..) => "{...}",
-        Type::Enum(declared) if declared.is_plain() => r#""...""#,
-        ty if *ty == Type::Str || spelling(ty).is_some() => r#""...""#,
+        Type::Enum(declared) if declared.is_plain() => string.as_str(),
+        ty if *ty == Type::Str || spelling(ty).is_some() => string.as_str(),
         _ => "...",
     };
     let pair =

@@ -35,7 +35,7 @@ pub fn broken_rule<'a>(
         (Type::F64, Value::Number(number)) => number.as_f64().map(Constant::Float),
         (Type::Decimal, Value::String(digits)) => digits.parse().ok().map(Constant::Decimal),
         (Type::Enum(declared), Value::String(name)) => {
-            let position = declared.variants.iter().position(|variant| variant.wire_name == name.as_str());
+            let position = declared.variants.find_exact(name);
             position.map(|position| Constant::Variant(position as u32, name.into()))
         }
         (Type::Str, Value::String(text)) => Some(Constant::Str(text.into())),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sema_schema::{Field, Type, TypeId, Types};
+use sema_schema::{Field, Members, Type, TypeId, Types};
 use sema_value::{Json, Str, write_json_string};
 
 /// Prints as `lines[1].qty`, in wire names. The root's path is empty.
@@ -54,9 +54,9 @@ impl Path {
     /// variant's payload, which has no type of its own, counts as its enum.
     pub fn place<'t>(&self, types: &'t Types, root: TypeId) -> Option<Place<'t>> {
         let mut place = Place { ty: root, field: None };
-        let mut payload: Option<&[Field]> = None;
-        let field_of = |fields: &'t [Field], key: &str| {
-            let field = fields.iter().find(|field| field.wire_name == key)?;
+        let mut payload: Option<&Members<Field>> = None;
+        let field_of = |fields: &'t Members<Field>, key: &str| {
+            let field = &fields[fields.find_exact(key)?];
             Some(Place { ty: field.ty, field: Some(field) })
         };
         let item = |ty: TypeId| Place { ty, field: None };
@@ -65,7 +65,7 @@ impl Path {
                 (Some(fields), _, Segment::Key(key)) => field_of(fields, key)?,
                 (None, Type::Struct(record), Segment::Key(key)) => field_of(&record.fields, key)?,
                 (None, Type::Enum(choice), Segment::Key(key)) => {
-                    payload = Some(&choice.variants.iter().find(|it| it.wire_name == *key)?.fields);
+                    payload = Some(&choice.variants[choice.variants.find_exact(key)?].fields);
                     item(place.ty)
                 }
                 (None, Type::Dict(_, value), Segment::Key(_)) => item(*value),

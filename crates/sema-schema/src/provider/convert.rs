@@ -138,7 +138,7 @@ impl Converter<'_> {
 
     fn variant(&mut self, declared: &Enum, json: &str) -> Option<String> {
         let [(tag, payload)] = <[_; 1]>::try_from(read_pairs(json)?).ok()?;
-        let variant = declared.variants.iter().find(|variant| variant.wire_name == tag.as_str())?;
+        let variant = &declared.variants[declared.variants.find_exact(&tag)?];
         Some(object(&[(tag, self.fields(&variant.fields, &payload)?.into())]))
     }
 
